@@ -1,0 +1,1 @@
+"""A team chat with a durable live stream."""

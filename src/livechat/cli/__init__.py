@@ -1,0 +1,39 @@
+"""The `livechat` command. A subcommand's module is imported only when it runs, to start fast."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from livechat.errors import LivechatError
+
+# Each is `command` in the module of that name, or `module:attribute`.
+COMMANDS = {
+    "serve": "serve",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, attribute = COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(
+            import_module(f"livechat.cli.{module}"), attribute or "command"
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LivechatError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="livechat")
+def main() -> None:
+    """Host a team chat, and talk to it from scripts."""

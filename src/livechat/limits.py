@@ -1,0 +1,18 @@
+"""Fixed limits, shared by the server and the client. docs/limits.md explains them."""
+
+HOLD_SECONDS = 25  # Under the 30 s at which many proxies give up on a quiet response.
+
+MESSAGE_CHARACTERS = 40_000
+JSON_BODY_BYTES = 1024 * 1024  # A longest message, with every character escaped, is 480 KB.
+JSON_BODY_SECONDS = 30
+USERNAME_CHARACTERS = 64
+CHANNEL_NAME_CHARACTERS = 80
+TOPIC_CHARACTERS = 500
+CLIENT_ID_CHARACTERS = 200
+CONVERSATION_MEMBERS = 20
+MEMBERS_PER_REQUEST = 20_000
+FILES_PER_MESSAGE = 20
+MENTIONS_PER_MESSAGE = 200
+EMOJI_PER_MESSAGE = 100
+PINS_PER_CHANNEL = 100
+HELD_REQUESTS_PER_USER = 2_000

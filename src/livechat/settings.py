@@ -1,0 +1,60 @@
+"""Settings, each read from the environment variable LIVECHAT_<NAME>."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import platformdirs
+
+from livechat.errors import BadInput
+
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    database_url: str | None = None
+    listen_url: str | None = None
+    data_dir: str = platformdirs.user_data_dir("livechat")
+    public_url: str | None = None
+    trusted_proxies: str = ""
+
+    stream_lifetime: Seconds = 300
+    stream_jitter: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 60
+    keepalive: Seconds = 15
+    reconcile: Seconds = 30
+    streams_per_user: Annotated[int, msgspec.Meta(ge=1)] = 32
+    posts_per_minute: Count = 600
+
+    files_dir: str | None = None
+    max_upload_bytes: Count = 1024**3
+    retention_days: Count = 0
+
+    stun_urls: str = ""
+    turn_urls: str = ""
+    turn_secret: str | None = None
+
+    metrics_token: str | None = None
+    log_format: Literal["text", "json"] = "text"
+
+    @property
+    def data_path(self) -> Path:
+        return Path(self.data_dir).expanduser().absolute()
+
+    @property
+    def files_path(self) -> Path:
+        return Path(self.files_dir).expanduser() if self.files_dir else self.data_path / "files"
+
+
+def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
+    values = {}
+    for field in msgspec.structs.fields(Settings):
+        variable = f"LIVECHAT_{field.name.upper()}"
+        if text := environment.get(variable, "").strip():
+            try:
+                values[field.name] = msgspec.convert(text, field.type, strict=False)
+            except msgspec.ValidationError as error:
+                raise BadInput(f"{variable} cannot be {text!r}: {error}") from None
+    return Settings(**values)
