@@ -1,0 +1,135 @@
+"""The cluster's files: who owns them, how they are locked, and how they are first made.
+
+PostgreSQL refuses to run as root, and the account it runs as instead may be unable to walk down to
+the data folder, as in root's home. It is therefore handed its own folder already open, and names
+it /proc/self/fd/N. No permission of any folder above has to change.
+"""
+
+import fcntl
+import os
+import pwd
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from livechat.db.cluster.binaries import postgres_binary
+from livechat.errors import LivechatError
+
+NAME = "livechat"  # Of the role and of the database.
+
+# Appended to postgresql.conf once, so that the operator can change them there.
+TUNING = """
+max_connections = 300
+shared_buffers = 256MB
+work_mem = 16MB
+maintenance_work_mem = 128MB
+max_wal_size = 2GB
+random_page_cost = 1.1
+jit = off  # Compiling takes longer than any of livechat's queries.
+"""
+
+
+def try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def open_directory(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+class Folder:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.cluster = data / "postgres"
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[int]:
+        """A lock or log file, which stays the data folder owner's even if root makes it."""
+        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+        try:
+            self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(self.data / name, flags, 0o600)
+        except OSError as error:
+            raise LivechatError(
+                f"Cannot use the data folder {self.data}: {error.strerror}. "
+                "Set LIVECHAT_DATA_DIR to a folder that you can write to."
+            ) from None
+        try:
+            if os.geteuid() == 0:
+                os.fchown(descriptor, self.data.stat().st_uid, -1)
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def turn(self) -> Iterator[int]:
+        with self.open("turn.lock") as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield descriptor
+
+    def create_cluster(self, turn: int) -> None:
+        """Builds it under another name first, so that an interruption leaves nothing half made."""
+        if self.cluster.exists():
+            return
+        initdb = postgres_binary("initdb")
+        draft = self.data / "postgres.new"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(mode=0o700)
+
+        def run(*command: str | Path, script: str = "") -> None:
+            # The program inherits the turn, and so keeps it if this process is killed.
+            with open_directory(draft) as handle:
+                options = self.launch_options(draft, handle)
+                options["pass_fds"].append(turn)
+                done = subprocess.run(
+                    command, input=script, capture_output=True, text=True, **options
+                )
+            if done.returncode:
+                raise LivechatError(f"Cannot create a database in {self.data}: {done.stderr}")
+
+        # Trust is safe: the only way in is a socket inside a folder of mode 700.
+        run(initdb, f"--username={NAME}", "--auth=trust", "-E", "UTF8", "--no-locale", "-k")
+        with (draft / "postgresql.conf").open("a") as configuration:
+            configuration.write(TUNING)
+            configuration.flush()
+            os.fsync(configuration.fileno())
+        run(initdb.with_name("postgres"), "--single", "postgres", script=f"CREATE DATABASE {NAME}")
+        draft.rename(self.cluster)
+        with open_directory(self.data) as handle:
+            os.fsync(handle)
+
+    def launch_options(self, cluster: Path, handle: int) -> dict[str, Any]:
+        """Arguments for `subprocess` that run a PostgreSQL program on `cluster`."""
+        environment = {"PATH": os.defpath, "LC_ALL": "C", "PGDATA": str(cluster)}
+        # In a session of its own, Ctrl+C does not reach it before livechat has finished with it.
+        options = {"env": environment, "cwd": "/", "pass_fds": [handle], "start_new_session": True}
+        if os.geteuid() != 0:
+            return options
+        account = self._account(cluster)
+        if cluster.stat().st_uid == 0:  # Just made, or copied by root.
+            for path in [*cluster.rglob("*"), cluster.resolve()]:
+                os.chown(path, account.pw_uid, account.pw_gid, follow_symlinks=False)
+        environment["PGDATA"] = f"/proc/self/fd/{handle}"
+        return options | {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+    def _account(self, cluster: Path) -> pwd.struct_passwd:
+        owner = cluster.stat().st_uid or self.data.stat().st_uid
+        try:
+            return pwd.getpwuid(owner) if owner else pwd.getpwnam("postgres")
+        except KeyError:
+            raise LivechatError(
+                f"PostgreSQL does not run as root, and there is no account {owner or 'postgres'} "
+                f"to run it in {cluster}. Run livechat as an ordinary user who owns that folder."
+            ) from None
