@@ -1,0 +1,36 @@
+"""`livechat serve`: takes the port, readies the database, and runs the workers."""
+
+import signal
+import sys
+from contextlib import ExitStack
+from functools import partial
+
+import trio
+
+from livechat.db.cluster import database_url
+from livechat.db.migrate import migrate
+from livechat.logs import configure_logging
+from livechat.server.greeting import greet
+from livechat.server.signals import stop_signals
+from livechat.server.sockets import Tls, address_of, listen
+from livechat.server.supervisor import supervise
+from livechat.settings import Settings
+
+
+def serve(settings: Settings, host: str, port: int, workers: int, tls: Tls | None) -> None:
+    configure_logging(settings)
+    for number in stop_signals():  # Until the workers run; unwinding stops the private cluster.
+        signal.signal(number, lambda *_: sys.exit(0))
+    if tls:
+        tls.check()
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(each) for each in listen(host, port, workers)]
+        url = stack.enter_context(database_url(settings))
+        migrate(url)
+        ready = partial(greet, settings, url, address_of(sockets[0], tls))
+        if workers > 1:
+            trio.run(supervise, sockets, tls, partial(trio.to_thread.run_sync, ready))
+        else:
+            from livechat.server.worker import work  # A supervisor has no use for the app.
+
+            work(settings, sockets[0], tls, partial(trio.to_thread.run_sync, ready))

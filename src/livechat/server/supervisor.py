@@ -1,0 +1,97 @@
+"""Keeps one worker process on each socket.
+
+A worker's standard input is its line to the supervisor. It writes a byte there when it is ready,
+and stops when the line closes, which also happens if the supervisor is killed.
+"""
+
+import logging
+import socket
+import sys
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from livechat.errors import LivechatError
+from livechat.server.signals import watch_signals
+from livechat.server.sockets import Tls
+
+log = logging.getLogger(__name__)
+
+KILL_AFTER_SECONDS = 9  # A worker gives up by itself before this, unless it is frozen.
+RETRY_SECONDS = 1  # After a replacement that did not get ready.
+
+
+async def supervise(
+    sockets: list[socket.socket], tls: Tls | None, ready: Callable[[], Awaitable[None]]
+) -> None:
+    stopping = trio.Event()
+    starting = set(sockets)
+    failed = False
+
+    async def on_ready(listener: socket.socket) -> None:
+        if listener in starting:
+            starting.remove(listener)
+            if not starting:
+                await ready()
+
+    async def keep_worker(listener: socket.socket) -> None:
+        nonlocal failed
+        while not stopping.is_set():
+            started = trio.current_time()
+            status = await _run_worker(listener, tls, on_ready, stopping)
+            if stopping.is_set():
+                break
+            if listener in starting:
+                failed = True
+                stopping.set()
+            else:
+                log.error("A worker ended with status %s, and is being replaced", status)
+                with trio.move_on_at(started + RETRY_SECONDS):
+                    await stopping.wait()
+
+    async with trio.open_nursery() as background:
+        background.start_soon(watch_signals, stopping)
+        async with trio.open_nursery() as workers:
+            for listener in sockets:
+                workers.start_soon(keep_worker, listener)
+            await stopping.wait()
+            # Until now a dead worker's connections waited here for its replacement.
+            for listener in sockets:
+                listener.close()
+        background.cancel_scope.cancel()
+    if failed:
+        raise LivechatError("A worker could not start.")
+
+
+async def _run_worker(
+    listener: socket.socket,
+    tls: Tls | None,
+    on_ready: Callable[[socket.socket], Awaitable[None]],
+    stopping: trio.Event,
+) -> int:
+    line, far_end = trio.socket.socketpair()
+    descriptor = listener.fileno()
+    with far_end:
+        process = await trio.lowlevel.open_process(
+            [sys.executable, "-P", "-m", "livechat.server.worker", str(descriptor), *(tls or ())],
+            stdin=far_end.fileno(),
+            pass_fds=[descriptor],
+        )
+
+    async def await_ready() -> None:
+        if await line.recv(1):
+            await on_ready(listener)
+
+    async def await_stop() -> None:
+        await stopping.wait()
+        line.shutdown(socket.SHUT_WR)
+        await trio.sleep(KILL_AFTER_SECONDS)
+        process.kill()
+
+    with line:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(await_ready)
+            nursery.start_soon(await_stop)
+            status = await process.wait()
+            nursery.cancel_scope.cancel()
+    return status

@@ -1,0 +1,102 @@
+"""One process that serves the app on a socket until it is told to stop."""
+
+import logging
+import os
+import socket
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import hypercorn.trio
+import trio
+from hypercorn.config import Config
+from hypercorn.utils import LifespanFailureError
+
+from livechat.errors import LivechatError
+from livechat.logs import configure_logging
+from livechat.server.signals import watch_signals
+from livechat.server.sockets import BACKLOG, Tls
+from livechat.settings import Settings, load_settings
+from livechat.web.app import create_app
+
+log = logging.getLogger(__name__)
+
+GIVE_UP_SECONDS = 8.5  # Docker kills 10 s after its SIGTERM.
+
+
+def work(
+    settings: Settings,
+    listener: socket.socket,
+    tls: Tls | None,
+    ready: Callable[[], Awaitable[object]],
+    dismissed: Callable[[], Awaitable[object]] = trio.sleep_forever,
+) -> None:
+    config = Config()
+    config.bind = [f"fd://{listener.detach()}"]
+    config.backlog = BACKLOG
+    config.errorlog = logging.getLogger("hypercorn.error")
+    config.certfile, config.keyfile = tls or (None, None)
+    stopping = trio.Event()
+
+    async def run() -> None:
+        async with trio.open_nursery() as background:
+            background.start_soon(watch_signals, stopping)
+            background.start_soon(await_dismissal)
+            background.start_soon(limit_the_drain)
+            serve = partial(hypercorn.trio.serve, shutdown_trigger=stopping.wait, mode="asgi")
+            async with trio.open_nursery() as server:
+                await server.start(serve, create_app(settings), config)
+                await ready()
+            background.cancel_scope.cancel()
+
+    async def await_dismissal() -> None:
+        await dismissed()
+        stopping.set()
+
+    async def limit_the_drain() -> None:
+        await stopping.wait()
+        timer = threading.Timer(GIVE_UP_SECONDS, _give_up)
+        timer.daemon = True
+        timer.start()
+
+    try:
+        trio.run(run)
+    except* (LifespanFailureError, LivechatError) as failures:
+        cause: BaseException = failures
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        raise LivechatError(str(cause)) from None
+
+
+def _give_up() -> None:
+    # Every acknowledged write is committed already, so there is nothing to lose by leaving.
+    log.warning("Stopping without waiting any longer for connections or the database")
+    os._exit(0)
+
+
+def _work_for_supervisor(descriptor: str, *tls: str) -> None:
+    settings = load_settings()
+    configure_logging(settings)
+    line = trio.socket.socket(fileno=os.dup(sys.stdin.fileno()))
+
+    async def ready() -> None:
+        with suppress(OSError):
+            await line.send(b"!")
+
+    async def dismissed() -> None:
+        with suppress(OSError):
+            await line.recv(1)
+
+    listener = socket.socket(fileno=int(descriptor))
+    try:
+        with line:
+            work(settings, listener, Tls(*tls) if tls else None, ready, dismissed)
+    except LivechatError as error:
+        log.error("%s", error)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _work_for_supervisor(*sys.argv[1:])
