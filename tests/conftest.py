@@ -1,0 +1,58 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.postgres import shared_postgres
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """One PostgreSQL for the whole run, however many processes run the tests."""
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
+    with shared_postgres(root / "cluster") as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def database_url(postgres):
+    """A new, empty database."""
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def shared_server(postgres, tmp_path_factory):
+    with (
+        postgres.database() as url,
+        Server(tmp_path_factory.mktemp("server"), database_url=url) as server,
+    ):
+        yield server.start()
+
+
+@pytest.fixture
+def server(shared_server):
+    """A `livechat serve` on default settings. Other tests use it too, so use unique names."""
+    with shared_server.lent():
+        yield shared_server
+
+
+@pytest.fixture
+def start_server(postgres, tmp_path_factory):
+    """Starts a server of the test's own: `start_server(keepalive=0.1, args=["--workers", "2"])`.
+
+    It gets a new database unless it is given a `database_url`; None means a private cluster.
+    """
+    with ExitStack() as stack:
+
+        def start(**options):
+            if "database_url" not in options:
+                options["database_url"] = stack.enter_context(postgres.database())
+            server = stack.enter_context(Server(tmp_path_factory.mktemp("server"), **options))
+            stack.enter_context(server.lent())
+            return server.start()
+
+        yield start

@@ -1,0 +1,153 @@
+import hashlib
+import os
+import re
+import secrets
+import signal
+import ssl
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import httpx
+
+from tests.support import PATIENCE, eventually, unique
+from tests.support.person import Person
+from tests.support.postgres import connect, sql
+
+LIVECHAT = [sys.executable, "-m", "livechat"]
+READY = re.compile(r"(?:ready at|Running on) (https?://[^\s\"]+)")
+
+
+def environment(**settings):
+    """This process's environment with only the given LIVECHAT_ settings."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("LIVECHAT_")}
+    given = {f"LIVECHAT_{key.upper()}": value for key, value in settings.items()}
+    return inherited | {key: str(value) for key, value in given.items() if value is not None}
+
+
+class Server:
+    """A `livechat serve` process, or with `hypercorn=True` the same app under plain Hypercorn."""
+
+    def __init__(self, folder, *, args=(), hypercorn=False, **settings):
+        self.settings = {"data_dir": folder / "data"} | settings
+        self.data_dir = self.settings["data_dir"]
+        self.database_url = settings.get("database_url")
+        self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Tests of TLS add their authority.
+        self.port = 0
+        self.process = None
+        self._args = [str(arg) for arg in args]
+        self._hypercorn = hypercorn
+        self._log_file = folder / "server.log"
+        self._log_file.touch()
+        self._opened = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._close_opened(0)
+        if self.process:
+            try:
+                self.stop()
+            finally:
+                self.kill()
+
+    @contextmanager
+    def lent(self):
+        """Closes the clients that a test made, and adds the log to its captured output."""
+        opened, logged = len(self._opened), len(self.log)
+        try:
+            yield
+        finally:
+            self._close_opened(opened)
+            print(self.log[logged:], end="")
+
+    @property
+    def log(self):
+        """Standard output and error of every run so far."""
+        return self._log_file.read_text(errors="replace")
+
+    def start(self):
+        """Returns once it is ready. A second start takes the same port."""
+        command = [*LIVECHAT, "serve", "--port", str(self.port)]
+        if self._hypercorn:
+            command = [sys.executable, "-m", "hypercorn", "-k", "trio", "livechat.asgi:app"]
+            command += ["--bind", f"127.0.0.1:{self.port}"]
+        logged = len(self.log)
+        with self._log_file.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*command, *self._args],
+                env=environment(**self.settings),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+            )
+
+        def ready():
+            assert self.process.poll() is None, f"the server ended:\n{self.log[logged:]}"
+            return READY.search(self.log, logged)
+
+        self.url = eventually(ready, timeout=3 * PATIENCE)[1]
+        self.port = httpx.URL(self.url).port
+        return self
+
+    def stop(self, signal_number=signal.SIGTERM):
+        """Returns the exit status."""
+        self.process.send_signal(signal_number)
+        return self.process.wait(PATIENCE)
+
+    def kill(self):
+        """kill -9, of its workers too."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def restart(self):
+        self.stop()
+        return self.start()
+
+    def sql(self, query, params=None):
+        return sql(self.database_url, query, params)
+
+    def connect(self, **options):
+        """A psycopg connection, for transactions that stay open."""
+        return self.closing(connect(self.database_url, **options))
+
+    def cli(self, *args, input=None, check=True, **settings):
+        """Runs a `livechat` command on this installation. Pass `token=` to talk as someone."""
+        done = subprocess.run(
+            [*LIVECHAT, *map(str, args)],
+            env=environment(**{**self.settings, "url": self.url, **settings}),
+            input=input or "",
+            capture_output=True,
+            text=True,
+            timeout=3 * PATIENCE,
+        )
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def user(self, prefix="alice", admin=False, username=None):
+        """A new account, named `username` or else uniquely after `prefix`."""
+        username, token = username or unique(prefix), secrets.token_urlsafe()
+        [(account_id,)] = self.sql(
+            """
+            WITH made AS (INSERT INTO account (username, is_admin) VALUES (%s, %s) RETURNING id)
+            INSERT INTO credential (account_id, kind, secret_hash)
+            SELECT id, 'token', %s FROM made RETURNING account_id
+            """,
+            (username, admin, hashlib.sha256(token.encode()).digest()),
+        )
+        return self.closing(Person(self, username, token, account_id))
+
+    def stranger(self):
+        """A client with no token. It keeps cookies, so it can log in."""
+        return self.closing(Person(self))
+
+    def closing(self, resource):
+        self._opened.append(resource)
+        return resource
+
+    def _close_opened(self, keep):
+        while len(self._opened) > keep:
+            self._opened.pop().close()
