@@ -1,0 +1,1 @@
+"""The rules of the chat and their SQL. Nothing here knows HTTP."""

@@ -1,0 +1,156 @@
+"""Who is calling, and what they may see.
+
+The rules themselves are two SQL views, `valid_credential` and `visible_channel`, so that a query
+can apply them in the same snapshot as it reads. Being an admin opens no channel.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from livechat.chat import names
+from livechat.db.database import Database
+from livechat.errors import Forbidden, NotFound, NotLoggedIn
+
+
+class Caller(msgspec.Struct, frozen=True):
+    credential_id: int
+    id: int
+    username: str
+    is_admin: bool
+
+
+class SeenChannel(NamedTuple):
+    id: int
+    name: str
+    kind: str
+    archived: bool
+    member: bool
+    created_by: int | None
+
+    def is_managed_by(self, caller: Caller) -> bool:
+        return self.kind != "direct" and (caller.is_admin or caller.id == self.created_by)
+
+
+class SeenMessage(NamedTuple):
+    id: int
+    author_id: int | None  # None once it is deleted.
+    channel: SeenChannel
+
+
+class Standing(NamedTuple):
+    """What a credential lets an open connection see right now."""
+
+    channel_id: int | None
+    memberships: frozenset[int]
+
+
+_CHANNEL_COLUMNS = "v.id, v.name, v.kind, v.archived, v.member, v.created_by"
+
+
+def hash_secret(secret: str) -> bytes:
+    """Secrets are long and random, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).digest()
+
+
+def logged_out() -> NotLoggedIn:
+    return NotLoggedIn("the login or token is wrong, has expired or was revoked")
+
+
+def no_channel(name: str) -> NotFound:
+    if names.is_direct(name):
+        return NotFound(f"no conversation {name!r}: it must name you, and only people who exist")
+    return NotFound(f"no channel named {name!r}, or you are not in it")
+
+
+def no_message(message_id: int) -> NotFound:
+    return NotFound(f"no message {message_id}")
+
+
+def archived(name: str) -> Forbidden:
+    return Forbidden(f"#{name} is archived, and can only be read")
+
+
+async def identify(db: Database, secret_hashes: list[bytes]) -> list[Caller | None]:
+    found = await db.fetch(
+        """SELECT k.* FROM unnest(%s::bytea[]) wanted (hash), LATERAL (
+               SELECT secret_hash, id, account_id, username, is_admin FROM valid_credential
+               WHERE secret_hash = wanted.hash LIMIT 1
+           ) k""",
+        [secret_hashes],
+    )
+    callers = {secret_hash: Caller(*caller) for secret_hash, *caller in found}
+    return [callers.get(secret_hash) for secret_hash in secret_hashes]
+
+
+async def find_channel(db: Database, caller: Caller, name: str) -> SeenChannel | None:
+    """The channel, or None for a conversation of the caller's that has not begun."""
+    name = names.channel_address(name)
+    found = await db.fetch(
+        f"SELECT {_CHANNEL_COLUMNS} FROM visible_channel v WHERE account_id = %s AND name = %s",
+        [caller.id, name],
+    )
+    if found:
+        return SeenChannel(*found[0])
+    await require_unbegun_conversation(db, caller, name)
+    return None
+
+
+async def require_unbegun_conversation(db: Database, caller: Caller, name: str) -> None:
+    users = names.conversation_users(name) if names.is_direct(name) else []
+    if caller.username not in users or len(users) != await db.value(
+        """SELECT count(*) FROM account WHERE username = ANY (%(users)s) AND NOT EXISTS (
+               SELECT FROM channel WHERE name = %(name)s
+               EXCEPT SELECT FROM visible_channel WHERE name = %(name)s AND account_id = %(id)s
+           )""",
+        {"users": users, "name": name, "id": caller.id},
+    ):
+        raise no_channel(name)
+
+
+async def see_channel(db: Database, caller: Caller, name: str) -> SeenChannel:
+    if channel := await find_channel(db, caller, name):
+        return channel
+    raise NotFound(f"the conversation {name!r} has not begun")
+
+
+async def see_message(db: Database, caller: Caller, message_id: int) -> SeenMessage:
+    found = await db.fetch(
+        f"""SELECT (SELECT author_id FROM message WHERE id = %(id)s), {_CHANNEL_COLUMNS}
+            FROM visible_channel v WHERE v.account_id = %(caller)s
+             AND v.id = (SELECT channel_id FROM event WHERE message_id = %(id)s ORDER BY id LIMIT 1)
+        """,
+        {"id": message_id, "caller": caller.id},
+    )
+    if not found:
+        raise no_message(message_id)
+    author_id, *channel = found[0]
+    return SeenMessage(message_id, author_id, SeenChannel(*channel))
+
+
+async def standings(
+    db: Database, claims: Sequence[tuple[int, int | None, str]]
+) -> list[Standing | None]:
+    """For each (credential id, channel id if known, channel name); None if it is revoked."""
+    found = await db.fetch(
+        """SELECT k.id IS NOT NULL,
+                  (SELECT id FROM visible_channel WHERE account_id = k.account_id AND id = coalesce(
+                      (claim ->> 1)::integer,
+                      (SELECT id FROM channel WHERE name = claim ->> 2),
+                      (SELECT max(id) FROM channel
+                       WHERE former_names <> '{}' AND claim ->> 2 = ANY (former_names))
+                  )),
+                  ARRAY(SELECT channel_id FROM membership WHERE account_id = k.account_id)
+           FROM json_array_elements(%s::json) WITH ORDINALITY claims (claim, place)
+           LEFT JOIN LATERAL (
+               SELECT * FROM valid_credential WHERE id = (claim ->> 0)::bigint LIMIT 1
+           ) k ON true
+           ORDER BY place""",
+        [msgspec.json.encode(claims).decode()],
+    )
+    return [
+        Standing(channel_id, frozenset(memberships)) if valid else None
+        for valid, channel_id, memberships in found
+    ]

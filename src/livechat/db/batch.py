@@ -1,0 +1,61 @@
+"""Requests that arrive while the database is busy share its next round trip."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import trio
+
+Request = TypeVar("Request")
+Answer = TypeVar("Answer")
+
+
+@dataclass
+class _Batch(Generic[Request, Answer]):
+    requests: list[Request] = field(default_factory=list)
+    answers: Sequence[Answer] = ()
+    error: Exception | None = None
+    done: trio.Event = field(default_factory=trio.Event)
+
+
+class Batcher(Generic[Request, Answer]):
+    """A lone request waits for nothing. Each is answered by a run that began after it came."""
+
+    def __init__(
+        self, run: Callable[[list[Request]], Awaitable[Sequence[Answer]]], most: int = 200
+    ) -> None:
+        self._run = run
+        self._most = most
+        self._open: _Batch[Request, Answer] | None = None
+        self._turn = trio.StrictFIFOLock()
+
+    async def __call__(self, request: Request) -> Answer:
+        if self._open is None or len(self._open.requests) >= self._most:
+            self._open = _Batch()
+        batch = self._open
+        place = len(batch.requests)
+        batch.requests.append(request)
+        if place == 0:
+            # The first caller runs the batch for the others, so it cannot leave early.
+            with trio.CancelScope(shield=True):
+                await self._lead(batch)
+        else:
+            await batch.done.wait()
+        if batch.error:
+            raise batch.error.with_traceback(None) if place else batch.error
+        return batch.answers[place]
+
+    async def _lead(self, batch: _Batch[Request, Answer]) -> None:
+        try:
+            self._turn.acquire_nowait()
+        except trio.WouldBlock:
+            await self._turn.acquire()
+        if self._open is batch:
+            self._open = None
+        try:
+            batch.answers = await self._run(batch.requests)
+        except Exception as error:
+            batch.error = error
+        finally:
+            self._turn.release()
+            batch.done.set()

@@ -1,0 +1,59 @@
+"""Opening connections, and saying in our own words why the database failed."""
+
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from livechat.errors import BadInput, LivechatError, Unavailable
+
+# Notice within seconds a server that vanished without a word. The URL can override each.
+_DEFAULTS = {
+    "application_name": "livechat",
+    "client_encoding": "UTF8",
+    "connect_timeout": 2,
+    "keepalives_idle": 5,
+    "keepalives_interval": 1,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 8000,
+}
+# SQLSTATE prefixes: connection, read-only, resources (a full disk), shutdown, I/O, login.
+_OUTAGES = ("08", "25006", "53", "57", "58", "28", "3D")
+
+
+class QueryFailed(Exception):
+    """An error of PostgreSQL's, without its details, which may quote a message's text."""
+
+    def __init__(self, error: psycopg.Error) -> None:
+        super().__init__(f"{error.sqlstate}: {_cause(error)}")
+        self.sqlstate = error.sqlstate
+        self.constraint = error.diag.constraint_name
+
+
+def connection_options(url: str) -> dict[str, Any]:
+    try:
+        return {**_DEFAULTS, **conninfo_to_dict(url), "autocommit": True}
+    except psycopg.ProgrammingError:
+        # psycopg's own message would repeat the URL, password and all.
+        raise LivechatError("the database URL is not like postgresql://USER@HOST/NAME") from None
+
+
+def connect(url: str) -> psycopg.Connection[Any]:
+    """A blocking connection in autocommit, for commands."""
+    try:
+        return psycopg.connect(**connection_options(url))
+    except psycopg.Error as error:
+        raise explain(error) from None
+
+
+def explain(error: psycopg.Error) -> Exception:
+    state = error.sqlstate
+    if state.startswith(_OUTAGES) if state else isinstance(error, psycopg.OperationalError):
+        return Unavailable(f"the database is unavailable: {_cause(error)}")
+    if isinstance(error, psycopg.errors.ProgramLimitExceeded | psycopg.errors.DataError):
+        return BadInput(f"the database cannot hold this value: {_cause(error)}")
+    return QueryFailed(error)
+
+
+def _cause(error: psycopg.Error) -> str:
+    return error.diag.message_primary or str(error).partition("\n")[0]

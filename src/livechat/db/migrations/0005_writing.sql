@@ -1,0 +1,162 @@
+-- The writes that happen all day, each in one round trip and many to a commit.
+
+-- The id of a direct conversation that this account is part of, begun if it is new; else NULL.
+CREATE FUNCTION begin_conversation(account integer, wanted text) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    people integer[] := ARRAY(SELECT id FROM account WHERE username = ANY (conversation_users(wanted)));
+BEGIN
+    IF account = ANY (people) AND cardinality(people) = cardinality(conversation_users(wanted)) THEN
+        WITH begun AS (
+            INSERT INTO channel (name, kind) VALUES (wanted, 'direct') ON CONFLICT DO NOTHING RETURNING id
+        )
+        INSERT INTO membership (channel_id, account_id) SELECT id, unnest(people) FROM begun;
+    END IF;
+    RETURN (SELECT id FROM visible_channel WHERE account_id = account AND name = wanted);
+END $$;
+
+CREATE TYPE new_post AS (
+    author_id integer, credential_id bigint, channel text, text text, html text,
+    mentioned integer[], reply_to bigint, client_id text, files uuid[]
+);
+
+-- A refusal is an outcome and not an error, so that it does not fail the rest of the batch.
+CREATE FUNCTION post_message(post new_post, OUT outcome text, OUT message bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    target record;
+BEGIN
+    SELECT v.id, v.archived, v.member,
+           post.credential_id IS NULL
+               OR EXISTS (SELECT FROM valid_credential WHERE id = post.credential_id) AS logged_in,
+           (SELECT message_id FROM used_client_id
+            WHERE (author_id, client_id) = (post.author_id, post.client_id)) AS earlier
+    INTO target
+    FROM (SELECT) one LEFT JOIN visible_channel v ON v.account_id = post.author_id AND v.name = post.channel;
+
+    message := target.earlier;
+    outcome := CASE
+        WHEN NOT target.logged_in THEN 'logged_out'
+        WHEN target.earlier IS NOT NULL THEN 'repeated'
+        WHEN target.id IS NULL AND post.channel NOT LIKE 'dm:%' THEN 'no_channel'
+        WHEN target.archived THEN 'archived'
+    END;
+    IF outcome IS NULL AND post.reply_to IS NOT NULL THEN
+        PERFORM FROM event WHERE message_id = post.reply_to AND channel_id = target.id LIMIT 1;
+        IF NOT FOUND THEN outcome := 'no_parent'; END IF;
+    END IF;
+    IF outcome IS NULL AND post.files <> '{}' THEN
+        PERFORM FROM file WHERE id = ANY (post.files) FOR NO KEY UPDATE;
+        -- The wait may have been for an earlier try of this very post.
+        SELECT message_id INTO message FROM used_client_id
+        WHERE (author_id, client_id) = (post.author_id, post.client_id);
+        outcome := CASE
+            WHEN message IS NOT NULL THEN 'repeated'
+            WHEN cardinality(post.files) > (
+                SELECT count(*) FROM file
+                WHERE id = ANY (post.files) AND owner_id = post.author_id AND message_id IS NULL
+            ) THEN 'no_file'
+        END;
+    END IF;
+    IF outcome IS NULL AND target.id IS NULL THEN
+        target.id := begin_conversation(post.author_id, post.channel);
+        IF target.id IS NULL THEN outcome := 'no_channel'; END IF;
+    END IF;
+    IF outcome IS NOT NULL THEN RETURN; END IF;
+
+    message := nextval('message_id_seq');
+    IF post.client_id IS NOT NULL THEN
+        INSERT INTO used_client_id VALUES (post.author_id, post.client_id, message) ON CONFLICT DO NOTHING;
+        IF NOT FOUND THEN
+            SELECT 'repeated', message_id INTO outcome, message FROM used_client_id
+            WHERE (author_id, client_id) = (post.author_id, post.client_id);
+            RETURN;
+        END IF;
+    END IF;
+    IF NOT target.member THEN
+        INSERT INTO membership VALUES (target.id, post.author_id) ON CONFLICT DO NOTHING;
+    END IF;
+    INSERT INTO message (id, channel_id, author_id, text, html, mentioned, reply_to, client_id)
+    VALUES (message, target.id, post.author_id, post.text, post.html, post.mentioned,
+            post.reply_to, post.client_id);
+    IF post.files <> '{}' THEN
+        UPDATE file SET message_id = message, position = array_position(post.files, id)
+        WHERE id = ANY (post.files);
+    END IF;
+    DELETE FROM typing WHERE (channel_id, account_id) = (target.id, post.author_id);
+    outcome := 'posted';
+END $$;
+
+-- Gives [outcome, message] for each post. Call it in a transaction of its own: it takes the log's
+-- lock just before it ends, to learn the cursors.
+CREATE FUNCTION post_messages(posts json) RETURNS json LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan
+SET lock_timeout = '100ms' AS $$
+DECLARE
+    post new_post;
+    result record;
+    authors integer[];
+    outcomes text[];
+    ids bigint[];
+BEGIN
+    FOR post IN SELECT * FROM json_populate_recordset(NULL::new_post, posts) LOOP
+        result := post_message(post);
+        authors := authors || post.author_id;
+        outcomes := outcomes || result.outcome;
+        ids := ids || result.message;
+    END LOOP;
+    SET CONSTRAINTS number_changes IMMEDIATE;
+    RETURN (
+        SELECT json_agg(json_build_array(p.outcome, (
+            SELECT m.json FROM message_now m
+            WHERE m.id = p.id AND (p.outcome = 'posted' OR EXISTS (
+                SELECT FROM visible_channel v WHERE (v.account_id, v.id) = (p.author, m.channel_id) OFFSET 0
+            ))
+            ORDER BY m.cursor DESC LIMIT 1
+        )) ORDER BY p.place)
+        FROM unnest(authors, outcomes, ids) WITH ORDINALITY p (author, outcome, id, place)
+    );
+END $$;
+
+CREATE TYPE new_mark AS (account_id integer, channel text, message_id bigint, unread boolean);
+
+-- Gives an outcome for each mark. Takes the log's lock at once, so call it on its own too.
+CREATE FUNCTION move_marks(marks json) RETURNS text[] LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    mark new_mark;
+    target record;
+    outcomes text[];
+BEGIN
+    PERFORM lock_log();
+    FOR mark IN SELECT * FROM json_populate_recordset(NULL::new_mark, marks) LOOP
+        SELECT v.id AS channel_id, e.ordinal, e.posted INTO target
+        FROM visible_channel v LEFT JOIN LATERAL (
+            SELECT * FROM event WHERE message_id = mark.message_id ORDER BY id LIMIT 1
+        ) e ON e.channel_id = v.id
+        WHERE v.account_id = mark.account_id AND v.name = mark.channel;
+        outcomes := outcomes || CASE
+            WHEN NOT FOUND THEN 'no_channel' WHEN target.posted IS NULL THEN 'no_message' ELSE 'moved'
+        END;
+        CONTINUE WHEN coalesce(target.ordinal, 0) = 0;
+
+        IF mark.unread THEN
+            UPDATE read_mark SET ordinal = target.ordinal - 1, seen = target.posted - 1
+            WHERE (account_id, channel_id) = (mark.account_id, target.channel_id)
+              AND ordinal >= target.ordinal;
+        ELSE
+            INSERT INTO read_mark AS r VALUES (
+                mark.account_id, target.channel_id, target.ordinal, target.posted,
+                mark.message_id, target.posted
+            )
+            ON CONFLICT (account_id, channel_id) DO UPDATE SET
+                ordinal = greatest(r.ordinal, excluded.ordinal),
+                seen = greatest(r.seen, excluded.seen),
+                posted = greatest(r.posted, excluded.posted),
+                message_id = CASE WHEN excluded.posted > r.posted THEN excluded.message_id ELSE r.message_id END
+            WHERE excluded.ordinal > r.ordinal OR excluded.posted > r.posted;
+        END IF;
+        IF FOUND THEN
+            INSERT INTO event (kind, channel_id, account_id) VALUES ('read', target.channel_id, mark.account_id);
+        END IF;
+    END LOOP;
+    RETURN outcomes;
+END $$;

@@ -1,0 +1,31 @@
+"""A connection that does nothing but LISTEN."""
+
+from collections.abc import Callable
+
+import psycopg
+import trio
+
+from livechat.db.connecting import connection_options, explain
+from livechat.db.database import Database
+from livechat.errors import Unavailable
+
+
+async def listen(
+    db: Database, url: str, on_listening: Callable[[], None], on_notify: Callable[[], None]
+) -> None:
+    """Report notifications until the connection fails, which raises Unavailable."""
+    options = connection_options(url) | {"application_name": "livechat listener"}
+    connection = await db.bridge(lambda: psycopg.AsyncConnection.connect(**options))
+    try:
+        await db.bridge(lambda: connection.execute("LISTEN livechat"))
+        on_listening()
+        # Not connection.notifies(), which wakes ten times a second to check for signals.
+        while True:
+            await trio.lowlevel.wait_readable(connection.fileno())
+            connection.pgconn.consume_input()
+            while connection.pgconn.notifies():
+                on_notify()
+    except psycopg.Error as error:
+        raise Unavailable(str(explain(error))) from None
+    finally:
+        connection.pgconn.finish()
