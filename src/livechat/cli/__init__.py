@@ -10,6 +10,12 @@ from livechat.errors import LivechatError
 # Each is `command` in the module of that name, or `module:attribute`.
 COMMANDS = {
     "serve": "serve",
+    "login": "login",
+    "send": "send",
+    "tail": "tail",
+    "wait": "wait",
+    "ask": "ask",
+    "search": "search",
 }
 
 

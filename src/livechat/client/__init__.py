@@ -1,0 +1,21 @@
+"""Talk to a livechat server from Python. docs/python.md is the guide."""
+
+from livechat.client.api import AsyncClient
+from livechat.client.blocking import Client, Follower
+from livechat.client.follow import AsyncFollower, CursorReset
+from livechat.client.models import Channel, File, Message, Page, User
+from livechat.client.replies import Unreachable
+
+__all__ = [
+    "AsyncClient",
+    "AsyncFollower",
+    "Channel",
+    "Client",
+    "CursorReset",
+    "File",
+    "Follower",
+    "Message",
+    "Page",
+    "Unreachable",
+    "User",
+]

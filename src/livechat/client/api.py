@@ -1,0 +1,142 @@
+"""The client's calls. `blocking.py` runs these same coroutines without an event loop."""
+
+import os
+from collections.abc import Iterable
+from typing import ClassVar, Self, Unpack
+from urllib.parse import quote
+
+from livechat.client.credentials import find_credentials
+from livechat.client.follow import AsyncFollower, read_page
+from livechat.client.models import Channel, Channels, File, Listing, Message, Page, User
+from livechat.client.session import Options, Session
+from livechat.client.uploads import Source, rewindable
+from livechat.client.wire import AsyncWire, Wire
+
+_PAGE = 100
+
+
+class AsyncClient:
+    """A client for Trio or asyncio.
+
+    `url` and `token` default to LIVECHAT_URL and LIVECHAT_TOKEN, then to the saved login.
+    """
+
+    _wire: ClassVar[type[Wire]] = AsyncWire
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, **options: Unpack[Options]
+    ) -> None:
+        credentials = find_credentials(url, token)
+        self.url = credentials.url
+        self._session = Session(self._wire, credentials.url, credentials.token, **options)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """Close the connections."""
+        await self._session.wire.close()
+
+    async def me(self) -> User:
+        """The account that the token belongs to."""
+        return await self._session.fetch(User, "GET", "/api/me")
+
+    async def channels(self) -> list[Channel]:
+        """Every public channel, and the account's private ones."""
+        return (await self._session.fetch(Channels, "GET", "/api/channels")).channels
+
+    async def post(
+        self,
+        channel: str,
+        text: str = "",
+        *,
+        reply_to: int | None = None,
+        files: Iterable[File] = (),
+        client_id: str | None = None,
+    ) -> Message:
+        """Post once, however often the request has to be repeated.
+
+        Give your own `client_id` for that to hold across runs of your program too.
+        """
+        body = {
+            "channel": channel,
+            "text": text,
+            "reply_to": reply_to,
+            "files": [file.id for file in files],
+            "client_id": client_id or os.urandom(16).hex(),
+        }
+        return await self._session.fetch(Message, "POST", "/api/messages", json=body)
+
+    async def edit(self, message_id: int, text: str) -> Message:
+        """Replace the text of one of the account's messages."""
+        path = f"/api/messages/{message_id}"
+        return await self._session.fetch(Message, "PATCH", path, json={"text": text})
+
+    async def delete(self, message_id: int) -> None:
+        """Delete a message."""
+        await self._session.request("DELETE", f"/api/messages/{message_id}")
+
+    async def react(self, message_id: int, emoji: str) -> None:
+        """Add a reaction: an emoji, or its `:shortcode:`."""
+        await self._session.request("PUT", _reaction_path(message_id, emoji))
+
+    async def unreact(self, message_id: int, emoji: str) -> None:
+        """Take a reaction back."""
+        await self._session.request("DELETE", _reaction_path(message_id, emoji))
+
+    async def upload(self, source: Source, name: str | None = None) -> File:
+        """Send a whole file, a piece at a time. Give the result to `post` in `files`."""
+        with rewindable(source) as (file, own_name):
+            part = {"file": (name or own_name, file)}
+            return await self._session.fetch(File, "POST", "/api/files", files=part)
+
+    async def history(
+        self, channel: str, *, before: int | None = None, limit: int = 50
+    ) -> list[Message]:
+        """The last `limit` messages, or the last before the id `before`. Oldest first."""
+        found = await self._go_back("/api/history", {"channel": channel}, before, limit, step=-1)
+        return found[::-1]
+
+    async def search(
+        self, query: str, *, before: int | None = None, limit: int = 50
+    ) -> list[Message]:
+        """Up to `limit` matches, or those before the id `before`. Newest first."""
+        return await self._go_back("/api/search", {"q": query}, before, limit, step=1)
+
+    async def changes(self, channel: str, after: int = 0, *, wait: int = 0) -> Page:
+        """One page of what changed after a cursor, waiting up to `wait` seconds for anything."""
+        return await read_page(self._session, channel, after, wait)
+
+    def follow(
+        self, channel: str, after: int | None = None, *, only_new: bool = False
+    ) -> AsyncFollower:
+        """Every message posted or changed after a cursor, in its latest state, without end.
+
+        `channel` may be `*`. `after` is by default the moment that iteration begins, and 0
+        begins with the recent messages. With `only_new`, each message comes once, in order of
+        posting, and imported and deleted ones are left out. Raises `CursorReset` at a gap.
+        """
+        return AsyncFollower(self._session, channel, after, only_new)
+
+    async def _go_back(
+        self, path: str, params: dict[str, str], before: int | None, limit: int, *, step: int
+    ) -> list[Message]:
+        """Newest first; `step` is -1 if the pages come oldest first."""
+        found: list[Message] = []
+        while len(found) < limit:
+            paging = {"limit": min(limit - len(found), _PAGE)}
+            if before is not None:
+                paging["before"] = before
+            page = await self._session.fetch(Listing, "GET", path, params={**params, **paging})
+            found += page.messages[::step]
+            if not page.more or not page.messages:
+                break
+            before = found[-1].id
+        return found
+
+
+def _reaction_path(message_id: int, emoji: str) -> str:
+    return f"/api/messages/{message_id}/reactions/{quote(emoji, safe='', errors='replace')}"

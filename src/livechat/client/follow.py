@@ -1,0 +1,126 @@
+"""Follow a channel with held requests.
+
+Not with `/events`: a stream shows its user as online, counts against their cap on streams, and
+carries badges and presence that a script has no use for.
+
+The follower is a class and not a generator, so that it can be cancelled, left with `break` or
+interrupted by an error, and then go on from where it was.
+"""
+
+import time
+from collections import deque
+from typing import Self
+from urllib.parse import quote
+
+from livechat.client.models import Channel, Channels, Message, Page
+from livechat.client.session import Session
+from livechat.errors import LivechatError, NotFound
+from livechat.limits import HOLD_SECONDS
+
+_SHORTEST_HOLD = 1  # Keeps a follower from spinning if a proxy drops its Prefer header.
+
+
+class CursorReset(LivechatError):
+    """Messages may have been missed. Iterate again to go on with the recent ones."""
+
+    status = 410
+
+
+async def read_page(
+    session: Session, channel: str, after: int, wait: int = 0, *, forever: bool = False
+) -> Page:
+    return await session.fetch(
+        Page,
+        "GET",
+        "/api/messages",
+        params={"channel": channel, "after": after},
+        headers={"Prefer": f"wait={min(wait, HOLD_SECONDS)}"} if wait else {},
+        forever=forever,
+    )
+
+
+class AsyncFollower:
+    """An endless iterator of messages. `cursor`, given as `after`, resumes it elsewhere."""
+
+    def __init__(self, session: Session, channel: str, after: int | None, only_new: bool) -> None:
+        self.cursor = after
+        self._session = session
+        self._channel = channel
+        self._only_new = only_new
+        self._ready: deque[Message] = deque()
+        self._read_up_to = after or 0
+        self._channel_id: int | None = None
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Message:
+        while not self._ready:
+            await self._read()
+        message = self._ready.popleft()
+        self.cursor = self._position(message) if self._ready else self._read_up_to
+        return message
+
+    def _position(self, message: Message) -> int:
+        return message.posted if self._only_new else message.cursor
+
+    async def _read(self) -> None:
+        """Changes state only after its last await, so that being cancelled loses nothing."""
+        start = self._read_up_to
+        page = await self._page(start)
+        if self.cursor is None:
+            self.cursor = self._read_up_to = page.cursor
+            return
+        found = {message.id: message for message in self._wanted(page, start)}
+        # Pages go by latest change, so a reaction can move an early post to the last page.
+        while self._only_new and start and page.more and not page.reset:
+            page = await self._page(page.cursor, hold=False)
+            found.update((message.id, message) for message in self._wanted(page, start))
+
+        kept = (m for m in found.values() if not (self._only_new and m.deleted))
+        self._ready.extend(sorted(kept, key=self._position))
+        self._read_up_to = page.cursor
+        if not self._ready:
+            self.cursor = page.cursor
+        if page.reset:
+            raise CursorReset(
+                f"Messages may have been missed: the server cannot resume from cursor {start}, "
+                "which it never gave out, or gave out before a purge or a restore"
+            )
+
+    def _wanted(self, page: Page, start: int) -> list[Message]:
+        seen_up_to = 0 if start > page.cursor else start  # From the future, it stands for nothing.
+        return [
+            message
+            for message in page.messages
+            if self._position(message) > seen_up_to and not (self._only_new and message.imported)
+        ]
+
+    async def _page(self, after: int, *, hold: bool = True) -> Page:
+        wait = HOLD_SECONDS if after and hold else 0
+        began = time.monotonic()
+        try:
+            await self._identify_channel()
+            page = await read_page(self._session, self._channel, after, wait, forever=True)
+        except NotFound:
+            if not await self._find_new_name():
+                raise
+            return await self._page(after, hold=hold)
+        if wait and not page.messages and page.cursor == after and not page.reset:
+            await self._session.wire.sleep(max(0, began + _SHORTEST_HOLD - time.monotonic()))
+        return page
+
+    async def _identify_channel(self) -> None:
+        name = self._channel
+        if self._channel_id is None and name != "*" and ":" not in name:
+            path = f"/api/channels/{quote(name, safe='', errors='replace')}"
+            self._channel_id = (await self._session.fetch(Channel, "GET", path, forever=True)).id
+
+    async def _find_new_name(self) -> bool:
+        if self._channel_id is not None:
+            visible = await self._session.fetch(Channels, "GET", "/api/channels", forever=True)
+            for channel in visible.channels:
+                if channel.id == self._channel_id and channel.name != self._channel:
+                    self._channel = channel.name
+                    return True
+        return False
