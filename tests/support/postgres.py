@@ -18,6 +18,12 @@ def sql(url, query, params=None):
         return cursor.fetchall() if cursor.description else []
 
 
+def answers(url):
+    from psycopg import pq
+
+    return pq.PGconn.ping(url.encode()) == pq.Ping.OK
+
+
 class Postgres:
     def __init__(self, url):
         self.url = url
