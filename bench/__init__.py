@@ -1,0 +1,5 @@
+"""Benchmarks. docs/performance.md describes the method."""
+
+
+class BenchError(Exception):
+    """A measurement could not be made, or livechat gave a wrong result during it."""

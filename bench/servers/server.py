@@ -1,0 +1,60 @@
+"""What the driver needs to know of a running server. As it stands, it fits one with no accounts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+
+from bench import BenchError
+from bench.driver.wire import Request
+
+PEERS = Path(__file__).parent.parent / "peers"
+JSON = {"content-type": "application/json"}
+EVENT_STREAM = {"accept": "text/event-stream"}
+
+
+def username(user: int) -> str:
+    return f"user{user}"
+
+
+def channel_name(channel: int) -> str:
+    return f"room{channel}" if channel else "general"
+
+
+def peer_program(name: str) -> Path:
+    program = PEERS / ".venv" / "bin" / name
+    if not program.exists():
+        raise BenchError(f"{name} is not installed; scripts/bench installs it")
+    return program
+
+
+class Message(msgspec.Struct):
+    text: str
+
+
+@dataclass(kw_only=True)
+class Server:
+    port: int
+    pids: list[int]  # The server first, then its database and proxy.
+    authority: Path | None = None
+
+    # The events that a new stream must have had before it counts as open.
+    greeting: ClassVar[frozenset[str]] = frozenset()
+
+    def events(self, user: int, channel: int) -> Request:
+        return Request("GET", f"/events?channel={channel_name(channel)}", EVENT_STREAM)
+
+    def post(self, user: int, channel: int, text: str, serial: str) -> Request:
+        body = msgspec.json.encode({"author": username(user), "text": text})
+        return Request("POST", f"/messages?channel={channel_name(channel)}", JSON, body)
+
+    def texts_in(self, data: bytes) -> list[str]:
+        """The text of each message in the data of a `messages` event."""
+        return [msgspec.json.decode(data, type=Message).text]
+
+    def typing(self, user: int, channel: int) -> Request:
+        raise BenchError("the driver sends typing notices to livechat only")
+
+    def read(self, user: int, channel: int, answer_to_post: bytes) -> Request:
+        raise BenchError("the driver sends read marks to livechat only")
