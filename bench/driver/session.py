@@ -35,7 +35,7 @@ class Run:
     tally: Tally = field(default_factory=Tally)
     unanswered: int = 0
     received_bytes: int = 0
-    server_cpu: float = 0  # As a share of one core, while the load was on.
+    server_cpu: float = 0  # As a share of one core, up to the end of the grace.
     driver_cpu: float = 0
 
 
@@ -75,8 +75,9 @@ class Session:
                 self._poll_until(start + action.at)
                 self._perform(action, start + action.at, run)
             self._poll_until(start + seconds + GRACE_SECONDS)
-            run.driver_cpu = (process_time() - driver_before) / seconds
-            run.server_cpu = (cpu_seconds(self.server.pids) - server_before) / seconds
+            elapsed = perf_counter() - start
+            run.driver_cpu = (process_time() - driver_before) / elapsed
+            run.server_cpu = (cpu_seconds(self.server.pids) - server_before) / elapsed
             self._drain(run, deadline=start + seconds + drain)
             stopped = perf_counter()
             readings = [stream.digest() for stream in self._streams + self._left]

@@ -16,7 +16,10 @@ CONFIGURATION = """
 daemon off;
 pid nginx.pid;
 worker_processes 1;
-events {{ worker_connections {connections}; }}
+events {{
+    worker_connections {connections};
+    multi_accept on;  # Or a busy worker leaves posts on new connections waiting for seconds.
+}}
 http {{
     access_log off;
     client_body_temp_path body;
