@@ -1,0 +1,9 @@
+import { field } from "../ui/form.js";
+
+/** @param {string} label @param {string} name */
+export const newPasswordField = (label, name) =>
+  field(
+    label,
+    { name, type: "password", required: true, autocomplete: "new-password" },
+    "At least 8 characters.",
+  );

@@ -1,0 +1,44 @@
+// What the settings and the administration pages are made of.
+
+import { route } from "../state/route.js";
+import { openDialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { labelled } from "../ui/form.js";
+import { button, page } from "../ui/layout.js";
+import { copyText } from "../ui/toast.js";
+
+/** @typedef {import("../ui/dom.js").Child} Child */
+/** @typedef {{ slug: string, label: string, content: (life: AbortSignal) => Child[] }} Tab */
+
+/** @param {string} title @param {Tab[]} tabs @param {AbortSignal} life */
+export function tabbedPage(title, tabs, life) {
+  const { page: base, args } = route.value;
+  const current = tabs.find((tab) => tab.slug === args[0]) ?? tabs[0];
+  const links = tabs.map((tab) =>
+    h("a", { href: `/${base}/${tab.slug}`, "aria-current": tab === current && "page" }, tab.label),
+  );
+  if (args[0]) queueMicrotask(() => links[tabs.indexOf(current)].focus());
+  return page(
+    title,
+    h("nav", { class: "tabs", "aria-label": title }, ...links),
+    ...current.content(life),
+  );
+}
+
+/** @param {string} title @param {string} purpose @param {Child[]} children */
+export function section(title, purpose, ...children) {
+  const header = h("header", {}, h("h2", {}, title), purpose && h("p", {}, purpose));
+  return h("section", { class: "section" }, header, ...children);
+}
+
+/** Shows a token or a link that the server will not give again. @param {string} name @param {string} value @param {string} advice */
+export function showSecret(name, value, advice) {
+  const input = h("input", { class: "secret", readonly: true, value });
+  const copy = h(
+    "div",
+    { class: "buttons" },
+    button("Copy", () => copyText(value, name), "primary"),
+  );
+  openDialog("Copy it now", labelled(name, input, `${advice} It is shown only this once.`), copy);
+  input.select();
+}

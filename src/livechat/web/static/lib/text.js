@@ -1,0 +1,46 @@
+/** Lower case without accents, for matching what people type. @param {string} text */
+export const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** @param {number} count @param {string} noun */
+export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+const conjunction = new Intl.ListFormat("en-GB");
+
+/** "Ada, Bo and 3 others". @param {string[]} names */
+export function listNames(names, most = 3) {
+  if (names.length <= most) return conjunction.format(names);
+  return conjunction.format([...names.slice(0, most - 1), `${names.length - most + 1} others`]);
+}
+
+/** @param {number} bytes */
+export function fileSize(bytes) {
+  const units = ["B", "kB", "MB", "GB"];
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), units.length - 1);
+  return `${Number((bytes / 1000 ** power).toFixed(1))} ${units[power]}`;
+}
+
+/**
+ * The items that match, best first: a whole name, then the start of one, then any part.
+ * @template T
+ * @param {T[]} items
+ * @param {string} query
+ * @param {(item: T) => string[]} namesOf
+ */
+export function bestMatches(items, query, namesOf) {
+  const wanted = fold(query);
+  /** @type {T[][]} */
+  const [whole, start, part] = [[], [], []];
+  for (const item of items) {
+    const names = namesOf(item).map(fold);
+    if (names.includes(wanted)) whole.push(item);
+    else if (names.some((name) => name.startsWith(wanted))) start.push(item);
+    else if (names.some((name) => name.includes(wanted))) part.push(item);
+  }
+  return [...whole, ...start, ...part];
+}
+
+/** `crypto.randomUUID` is missing on plain HTTP. */
+export function randomId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,42 @@
+import { ApiError } from "./net/api.js";
+import { theme } from "./state/preferences.js";
+import { loadMe, loginPath } from "./state/session.js";
+import { watch } from "./state/signal.js";
+import { h } from "./ui/dom.js";
+import { emptyState } from "./ui/layout.js";
+import { toast } from "./ui/toast.js";
+
+const RETRY_MS = 2000;
+
+// An action that has nothing better to do about a refusal lets it fall through to here.
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof ApiError)) return;
+  event.preventDefault();
+  toast(event.reason.message);
+});
+
+watch([theme], () => (document.documentElement.dataset.theme = theme.value));
+
+async function showDoor() {
+  (await import("./lazy/door.js")).showDoor();
+}
+
+async function start() {
+  if (/^\/(login|join|reset)\b/.test(location.pathname)) return showDoor();
+  try {
+    await loadMe();
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401) {
+      history.replaceState(null, "", loginPath());
+      return showDoor();
+    }
+    const notice = emptyState("offline", "Can’t reach the server", "Trying again in a moment.");
+    document.body.replaceChildren(h("main", { class: "door" }, notice));
+    setTimeout(start, RETRY_MS);
+    return;
+  }
+  // Imported only now, so that every module behind it can count on knowing who is logged in.
+  await import("./app.js");
+}
+
+start();

@@ -1,0 +1,80 @@
+import { Signal } from "../state/signal.js";
+
+const TIMEOUT_MS = 20_000;
+
+export class ApiError extends Error {
+  /** @param {number} status 0 if no answer came. @param {string} [detail] */
+  constructor(status, detail, retryAfterSeconds = 0) {
+    super(detail ?? (status ? `The server answered ${status}.` : "Can’t reach the server."));
+    this.status = status;
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+
+  /** Whether the same request may succeed later. */
+  get temporary() {
+    return [0, 401, 408, 429].includes(this.status) || this.status >= 500;
+  }
+}
+
+/** Notifies when there is reason to think that the login has ended. */
+export const loginInDoubt = new Signal(null);
+
+/**
+ * @param {string} method
+ * @param {string} url
+ * @param {unknown} [body]
+ * @returns {Promise<any>}
+ */
+async function request(method, url, body) {
+  const response = await fetch(url, {
+    method,
+    headers: body === undefined ? {} : { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(() => null);
+  if (!response) throw new ApiError(0);
+  if (response.status === 204) return null;
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  if (response.ok) throw new ApiError(0); // The connection broke inside the body.
+  if (response.status === 401 && url !== "/api/me") loginInDoubt.notify();
+  throw new ApiError(response.status, answer?.detail, Number(response.headers.get("Retry-After")));
+}
+
+/** @typedef {Record<string, string | number | null | undefined>} Query */
+
+/** Leaves out the parameters that are empty. @param {string} url @param {Query} query */
+export function withQuery(url, query) {
+  const given = Object.entries(query).filter(([, value]) => value);
+  const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length ? `${url}?${text}` : url;
+}
+
+/** @param {string} method @returns {(url: string, body?: unknown) => Promise<any>} */
+const sender = (method) => (url, body) => request(method, url, body);
+
+/** Each call gives the parsed answer, or throws an ApiError. */
+export const api = {
+  /** @param {string} url @param {Query} query */
+  get: (url, query = {}) => request("GET", withQuery(url, query)),
+  post: sender("POST"),
+  put: sender("PUT"),
+  patch: sender("PATCH"),
+  delete: sender("DELETE"),
+};
+
+/**
+ * A template tag that escapes each value as one segment of a path.
+ * @param {TemplateStringsArray} parts
+ * @param {(string | number)[]} values
+ */
+export const path = (parts, ...values) =>
+  String.raw(parts, ...values.map((value) => encodeURIComponent(value).replaceAll("%3A", ":")));
+
+/**
+ * For `.catch()` on work in the background, whose failure is not worth telling anyone.
+ * @param {unknown} error
+ */
+export function ignoreRefusal(error) {
+  if (!(error instanceof ApiError)) throw error;
+}

@@ -1,0 +1,41 @@
+// Parked tabs have no stream, so the others pass on what they hear: badges and the title stay
+// right in every tab, and so does a channel that is also open in a live one.
+
+import { dispatch, feed, onEvent } from "./stream.js";
+import { anyTabParked, hearTabs, holdsStream, leads, tellTabs } from "./tabs.js";
+
+const PERSONAL_EVENTS = [
+  "sidebar",
+  "channel_unreads",
+  "dms",
+  "mentions",
+  "unread_count",
+  "online_users",
+  "people",
+];
+
+/** @type {Map<string, unknown>} */
+const latest = new Map();
+
+for (const name of PERSONAL_EVENTS) {
+  onEvent(name, (data) => {
+    latest.set(name, data);
+    if (leads.value && anyTabParked()) tellTabs("events", [[name, data]]);
+  });
+}
+
+const tellLatest = () => leads.value && tellTabs("events", [...latest]);
+hearTabs("parked", tellLatest);
+holdsStream.subscribe((holds) => holds || tellTabs("parked"));
+
+hearTabs("events", (events) => {
+  if (holdsStream.value) return;
+  for (const [name, data] of events) dispatch(name, data);
+});
+
+hearTabs("messages", ({ name, after, page }) => {
+  const ours = feed.value;
+  if (holdsStream.value || !ours || ours.name !== name || page.reset) return;
+  const leavesNoGap = after > 0 && after <= ours.cursor;
+  if (leavesNoGap && page.cursor > ours.cursor) ours.receive(page);
+});

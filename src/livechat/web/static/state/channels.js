@@ -1,0 +1,78 @@
+import { listNames } from "../lib/text.js";
+import { api, path } from "../net/api.js";
+import { memberships } from "./live.js";
+import { nameOf } from "./people.js";
+import { me } from "./session.js";
+import { Signal } from "./signal.js";
+
+const GENERAL_ID = 1;
+
+/** @param {string} name */
+export const isDirect = (name) => name.startsWith("dm:");
+
+/** @param {string[]} usernames */
+export const conversationWith = (usernames) =>
+  canonicalName(["dm", me.value.username, ...usernames].join(":"));
+
+/** A name as the server spells it, however it was typed into a URL. @param {string} name */
+export function canonicalName(name) {
+  const lower = name.toLowerCase();
+  return isDirect(lower) ? `dm:${[...new Set(lower.split(":").slice(1))].sort().join(":")}` : lower;
+}
+
+/** The others in a direct conversation; in notes to oneself, oneself. @param {string} name */
+export function partnersIn(name) {
+  const others = name
+    .split(":")
+    .slice(1)
+    .filter((username) => username !== me.value.username);
+  return others.length ? others : [me.value.username];
+}
+
+/** "general", or "Ada and Bo". @param {string} name */
+export const titleOf = (name) => (isDirect(name) ? listNames(partnersIn(name).map(nameOf)) : name);
+
+/** "#general", or "Ada and Bo". @param {string} name */
+export const labelOf = (name) => (isDirect(name) ? titleOf(name) : `#${name}`);
+
+/** @param {string} name */
+export const membershipOf = (name) => memberships.value?.find((each) => each.name === name);
+
+/** Every channel that the caller may see. @returns {Promise<Channel[]>} */
+export const listChannels = async () => (await api.get("/api/channels")).channels;
+
+/** @param {string} name */
+export const addMember = (name, username = me.value.username) =>
+  api.put(path`/api/channels/${name}/members/${username}`);
+
+/** @param {string} name */
+export const removeMember = (name, username = me.value.username) =>
+  api.delete(path`/api/channels/${name}/members/${username}`);
+
+/** @param {string} name @param {{ name?: string, topic?: string, archived?: boolean }} change */
+export const changeChannel = (name, change) => api.patch(path`/api/channels/${name}`, change);
+
+/** @param {string} name @param {{ muted?: boolean, hidden?: boolean }} change */
+export const changePreferences = (name, change) =>
+  api.patch(path`/api/channels/${name}/preferences`, change);
+
+/** The latest rename among the caller's channels. */
+export const renamed = new Signal({ from: "", to: "" });
+
+/** @type {Map<number, string>} */
+const names = new Map();
+/** @type {Map<string, number>} */
+const formerNames = new Map([["general", GENERAL_ID]]);
+
+/** What a channel that had this name is called now, if this tab knows. @param {string} name */
+export const newNameOf = (name) =>
+  memberships.value?.find(({ id }) => id === formerNames.get(name))?.name;
+
+memberships.subscribe((channels) => {
+  for (const { id, name } of channels ?? []) {
+    const from = names.get(id);
+    names.set(id, name);
+    formerNames.set(name, id);
+    if (from && from !== name) renamed.value = { from, to: name };
+  }
+});

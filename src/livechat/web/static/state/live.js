@@ -1,0 +1,49 @@
+// The stream's views, each as a signal that always holds the latest one.
+
+import { feed, onEvent } from "../net/stream.js";
+import { Signal } from "./signal.js";
+
+/** @template T @param {string} event @param {string} field @param {T} initial */
+function view(event, field, initial) {
+  const signal = new Signal(initial);
+  onEvent(event, (data) => (signal.value = data[field]));
+  return signal;
+}
+
+/** A view of the open channel, which is empty until the next channel's arrives. @type {typeof view} */
+function channelView(event, field, initial) {
+  const signal = view(event, field, initial);
+  feed.subscribe(() => (signal.value = initial));
+  return signal;
+}
+
+// Null means that the first one has yet to come.
+export const memberships = view("sidebar", "channels", /** @type {Membership[] | null} */ (null));
+export const conversations = view("dms", "dms", /** @type {Conversation[] | null} */ (null));
+export const mentions = view("mentions", "mentions", /** @type {Message[] | null} */ (null));
+export const peopleRevision = view("people", "revision", /** @type {unknown} */ (null));
+export const unreads = view(
+  "channel_unreads",
+  "unreads",
+  /** @type {Record<string, number>} */ ({}),
+);
+export const unreadCount = view("unread_count", "count", 0);
+export const online = view("online_users", "users", /** @type {Record<string, string>} */ ({}));
+
+export const typing = channelView("typing", "users", /** @type {string[]} */ ([]));
+export const pins = channelView("pins", "pins", /** @type {Message[] | null} */ (null));
+export const receipts = channelView(
+  "read_receipts",
+  "receipts",
+  /** @type {Record<string, number>} */ ({}),
+);
+
+/** @param {string} username @returns {string} `active`, `idle` or `offline` */
+export const presenceOf = (username) =>
+  Object.hasOwn(online.value, username) ? online.value[username] : "offline";
+
+/** @param {string} name */
+export function unreadIn(name) {
+  if (Object.hasOwn(unreads.value, name)) return unreads.value[name];
+  return conversations.value?.find(({ channel }) => channel === name)?.unread ?? 0;
+}

@@ -1,0 +1,39 @@
+// Presence is the account's, not the tab's, so it is posted only when the server's view differs
+// from ours. Someone who appears offline is neither active nor idle, and so is left alone.
+
+import { throttle } from "../lib/time.js";
+import { api, ignoreRefusal } from "../net/api.js";
+import { lastUsed, leads } from "../net/tabs.js";
+import { online, presenceOf } from "./live.js";
+import { me } from "./session.js";
+
+const IDLE_AFTER_MS = 5 * 60_000;
+
+/** @param {Me["presence"]} state */
+export async function setPresence(state) {
+  await api.post("/api/presence", { state });
+  me.value = { ...me.value, presence: state };
+}
+
+/** @param {string} from @param {Me["presence"]} to */
+function shift(from, to) {
+  const applies = me.value.presence !== "hidden" && presenceOf(me.value.username) === from;
+  if (leads.value && applies) setPresence(to).catch(ignoreRefusal);
+}
+
+let idleTimer = 0;
+const wake = throttle(() => {
+  if (lastUsed.value) shift("idle", "active");
+  clearTimeout(idleTimer);
+  idleTimer = setTimeout(() => shift("active", "idle"), IDLE_AFTER_MS);
+}, 2000);
+
+lastUsed.subscribe(wake);
+
+// Opening the page counts as activity, once it is known what the server thinks.
+const opening = new AbortController();
+online.subscribe(() => {
+  if (presenceOf(me.value.username) === "offline") return;
+  opening.abort();
+  wake();
+}, opening.signal);

@@ -1,0 +1,42 @@
+import { path } from "../net/api.js";
+import { Signal } from "./signal.js";
+
+export const HOME = "/c/general";
+
+/** @typedef {{ page: string, args: string[], query: URLSearchParams }} Route */
+
+/** @returns {Route} */
+function currentRoute() {
+  const [page = "", ...args] = location.pathname.split("/").filter(Boolean).map(decodeSegment);
+  return { page, args, query: new URLSearchParams(location.search) };
+}
+
+/** @param {string} segment */
+function decodeSegment(segment) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment; // A stray % names nothing, and gets the page that says so.
+  }
+}
+
+export const route = new Signal(currentRoute());
+addEventListener("popstate", () => (route.value = currentRoute()));
+
+/** @param {string} url */
+export function navigate(url, { replace = false } = {}) {
+  const same = new URL(url, location.href).href === location.href;
+  history[replace || same ? "replaceState" : "pushState"](null, "", url);
+  route.value = currentRoute();
+}
+
+/** @param {string} name */
+export const channelPath = (name) => path`/c/${name}`;
+
+/** @param {Message} message */
+export const messagePath = (message) => path`/c/${message.channel}/${message.id}`;
+
+/** Opens a side panel of the channel, or with no argument closes it. @param {Record<string, string>} [query] */
+export function showPanel(query) {
+  navigate(location.pathname + (query ? `?${new URLSearchParams(query)}` : ""));
+}

@@ -1,0 +1,52 @@
+import { throttle } from "../lib/time.js";
+import { api, ApiError, loginInDoubt, withQuery } from "../net/api.js";
+import { Signal } from "./signal.js";
+
+/** @type {Signal<Me>} */
+export const me = new Signal({
+  username: "",
+  display_name: "",
+  avatar: null,
+  admin: false,
+  bot: false,
+  active: false,
+  presence: "active",
+});
+
+// All tabs share one cookie: when it changes, none may go on in the old person's name.
+const logins = new BroadcastChannel("livechat/logins");
+logins.onmessage = () => me.value.username && location.reload();
+
+export async function loadMe() {
+  me.value = await api.get("/api/me");
+}
+
+/** The login page, which then leads back to the present one. */
+export function loginPath() {
+  const here = location.pathname + location.search;
+  return withQuery("/login", { next: here === "/" ? null : here });
+}
+
+/** Starts afresh after logging in or out. @param {string} destination */
+export function changeLogin(destination) {
+  logins.postMessage(null);
+  location.replace(destination);
+}
+
+export async function logOut() {
+  await api.post("/api/logout");
+  changeLogin("/login");
+}
+
+/** Reloads the caller's own profile, and goes to the login page if there is no caller any more. */
+export async function checkLogin() {
+  if (!me.value.username) return;
+  try {
+    await loadMe();
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.status === 401) location.replace(loginPath());
+  }
+}
+
+loginInDoubt.subscribe(throttle(checkLogin, 2000));

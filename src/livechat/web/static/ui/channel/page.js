@@ -1,0 +1,119 @@
+import { canonicalName, newNameOf, renamed } from "../../state/channels.js";
+import { memberships } from "../../state/live.js";
+import { draftFor } from "../../state/drafts.js";
+import { roomFor } from "../../state/room.js";
+import { channelPath, navigate, route } from "../../state/route.js";
+import { watch } from "../../state/signal.js";
+import { acceptDrops } from "../composer/attachments.js";
+import { Composer } from "../composer/composer.js";
+import { fill, h, reconcile } from "../dom.js";
+import { emptyState, page } from "../layout.js";
+import { MessageList } from "../message/list.js";
+import { channelBanners } from "../slots.js";
+import { channelFooter } from "./footer.js";
+import { channelHeader } from "./header.js";
+import { TimelineView } from "./timeline.js";
+
+/** @typedef {import("../../state/room.js").Room} Room */
+
+/** @param {string} name @param {AbortSignal} life */
+export function channelPage(name, life) {
+  const element = h("div", { class: "channel-page" });
+  if (name !== canonicalName(name)) {
+    queueMicrotask(() => moveTo(canonicalName(name)));
+    return element;
+  }
+  renamed.subscribe(({ from, to }) => from === name && moveTo(to), life);
+
+  const room = roomFor(name);
+  const entered = room.enter(life);
+  const composer = new Composer(room, draftFor(name), life);
+  const list = (composer.list = new MessageList(room, composer));
+  const timeline = new TimelineView(list, life);
+  composer.onSend = () => {
+    room.readMark.release();
+    timeline.showLatest();
+  };
+
+  const banners = channelBanners.map((slot) => slot(room, life));
+  const footer = channelFooter(room, composer, life);
+  const column = h(
+    "div",
+    { class: "channel" },
+    channelHeader(room, life),
+    ...banners,
+    timeline.element,
+    footer,
+  );
+  acceptDrops(column, composer.draft);
+  const panel = sidePanel(room, entered, composer, life);
+
+  const show = () => {
+    const spelled = room.status.value === "missing" ? newNameOf(name) : room.channel.value?.name;
+    if (spelled && spelled !== name && room.status.value !== "loading")
+      queueMicrotask(() => life.aborted || moveTo(spelled));
+    else if (room.status.value === "missing")
+      reconcile(element, [{ key: "missing", make: missing }]);
+    else if (!element.contains(column)) fill(element, column, panel);
+  };
+  watch([room.status, room.channel, memberships], show, life);
+  queueMicrotask(() => composer.focusUnlessTouch());
+  entered.then(() => followLinks(timeline, life));
+  return element;
+}
+
+/** The same place under another name. @param {string} name */
+function moveTo(name) {
+  const [, id] = route.value.args;
+  navigate(channelPath(name) + (id ? `/${id}` : "") + location.search, { replace: true });
+}
+
+/** Shows the message that the URL names. @param {TimelineView} timeline @param {AbortSignal} life */
+function followLinks(timeline, life) {
+  let shown = { id: 0, search: location.search };
+  const follow = () => {
+    const before = shown;
+    shown = { id: Number(route.value.args[1]) || 0, search: location.search };
+    const onlyThePanelChanged = shown.id === before.id && shown.search !== before.search;
+    if (life.aborted || onlyThePanelChanged) return;
+    if (shown.id) timeline.showMessage(shown.id);
+    else if (before.id) timeline.showLatest();
+  };
+  watch([route], follow, life);
+}
+
+/**
+ * Holds the thread, the pins or the members, whichever the URL's query names.
+ * @param {Room} room
+ * @param {Promise<void>} entered
+ * @param {Composer} composer
+ * @param {AbortSignal} life
+ */
+function sidePanel(room, entered, composer, life) {
+  const holder = h("div", { class: "panel-holder" });
+  let visit = new AbortController();
+  let shown = "";
+  life.addEventListener("abort", () => visit.abort());
+
+  async function show() {
+    const { query } = route.value;
+    if (`${query}` === shown) return;
+    shown = `${query}`;
+    visit.abort();
+    const { signal } = (visit = new AbortController());
+    if (!query.has("thread") && !query.has("panel")) {
+      fill(holder);
+      return composer.focusUnlessTouch();
+    }
+    const [{ panelFor }] = await Promise.all([import("../../lazy/panels/panel.js"), entered]);
+    if (!signal.aborted) fill(holder, panelFor(query, room, signal));
+  }
+  watch([route], show, life);
+  return holder;
+}
+
+function missing() {
+  const advice = "It may be private, renamed or gone. If it is private, ask a member to add you.";
+  const browse = h("a", { class: "button", href: "/browse" }, "Browse channels");
+  return page("Not available", emptyState("lock", "You can’t see this channel", advice, browse));
+}

@@ -1,0 +1,42 @@
+import { api } from "../../net/api.js";
+import { completion } from "../composer/completion.js";
+import { growingTextarea, isSendKey } from "../composer/textarea.js";
+import { h, isComposing } from "../dom.js";
+import { form, submitButton } from "../form.js";
+import { button } from "../layout.js";
+import { confirmDelete } from "./actions.js";
+
+/** @param {Message} message @param {() => void} stop */
+export function editor(message, stop) {
+  const input = growingTextarea("Edit message");
+  input.value = message.text;
+  const suggestions = completion(input);
+
+  async function save() {
+    const text = input.value.trimEnd();
+    if (!text && !message.files.length) return confirmDelete(message);
+    if (text !== message.text) await api.patch(`/api/messages/${message.id}`, { text });
+    stop();
+  }
+
+  const buttons = h(
+    "div",
+    { class: "buttons" },
+    button("Cancel", stop, "small"),
+    submitButton("Save", "primary small"),
+  );
+  const element = form(save, input, suggestions.element, buttons);
+  element.classList.add("editor");
+  input.addEventListener("keydown", (event) => {
+    if (suggestions.handle(event) || isComposing(event)) return;
+    if (event.key === "Escape") stop();
+    else if (isSendKey(event)) element.requestSubmit();
+    else return;
+    event.preventDefault();
+  });
+  queueMicrotask(() => {
+    input.focus();
+    input.setSelectionRange(input.value.length, input.value.length);
+  });
+  return element;
+}

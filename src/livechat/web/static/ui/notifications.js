@@ -1,0 +1,71 @@
+import { alert } from "../state/alerts.js";
+import { isDirect } from "../state/channels.js";
+import { refused } from "../state/outbox.js";
+import { nameOf } from "../state/people.js";
+import { playsSound, showsNotifications } from "../state/preferences.js";
+import { channelPath, messagePath, navigate } from "../state/route.js";
+import { summaryOf } from "./message/content.js";
+import { toast } from "./toast.js";
+
+/** @type {AudioContext | undefined} */
+let audio;
+
+/** Two soft notes. */
+export function chime() {
+  audio ??= new AudioContext();
+  for (const [delay, frequency] of [
+    [0, 660],
+    [0.11, 880],
+  ]) {
+    const start = audio.currentTime + delay;
+    const tone = new OscillatorNode(audio, { frequency });
+    const volume = new GainNode(audio, { gain: 0 });
+    volume.gain.setValueAtTime(0.12, start).exponentialRampToValueAtTime(0.001, start + 0.35);
+    tone.connect(volume).connect(audio.destination);
+    tone.start(start);
+    tone.stop(start + 0.35);
+  }
+}
+
+/** @returns {NotificationPermission | "unavailable"} */
+export const notificationPermission = () =>
+  isSecureContext && "Notification" in window ? Notification.permission : "unavailable";
+
+/** @param {Message} message */
+async function notify(message) {
+  const title =
+    nameOf(message.author) + (isDirect(message.channel) ? "" : ` in #${message.channel}`);
+  const path = messagePath(message);
+  const options = {
+    body: summaryOf(message),
+    tag: path,
+    data: path,
+    icon: "/static/icons/icon-192.png",
+  };
+  try {
+    new Notification(title, options).onclick = () => {
+      focus();
+      navigate(path);
+    };
+  } catch {
+    // Phones refuse the constructor.
+    await navigator.serviceWorker.register("/sw.js");
+    await (await navigator.serviceWorker.ready).showNotification(title, options);
+  }
+}
+
+/** @param {Message} message */
+function isBeingRead({ channel }) {
+  const here = `${location.pathname}/`.startsWith(`${channelPath(channel)}/`);
+  return here && !document.hidden && document.hasFocus();
+}
+
+alert.subscribe((message) => {
+  if (!message || isBeingRead(message)) return;
+  if (showsNotifications.value && notificationPermission() === "granted") notify(message);
+  if (playsSound.value) chime();
+});
+
+refused.subscribe((pending) => pending && toast(`Not sent: ${pending.refusal}`));
+
+navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data));
