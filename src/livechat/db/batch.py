@@ -29,6 +29,10 @@ class Batcher(Generic[Request, Answer]):
         self._open: _Batch[Request, Answer] | None = None
         self._turn = trio.StrictFIFOLock()
 
+    @property
+    def is_idle(self) -> bool:
+        return self._open is None and not self._turn.locked()
+
     async def __call__(self, request: Request) -> Answer:
         if self._open is None or len(self._open.requests) >= self._most:
             self._open = _Batch()

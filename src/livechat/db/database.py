@@ -73,6 +73,10 @@ class Database:
         found = await self.fetch(query, parameters)
         return found[0][0] if found else None
 
+    async def check_writable(self) -> None:
+        """Fails as a write would while the database is read-only."""
+        await self.fetch("DELETE FROM lease WHERE false")
+
     async def write(self, query: str, parameters: Parameters = ()) -> list[Row]:
         """Run one statement that may have to wait for a row."""
         return await self.transaction(lambda connection: rows(connection, query, parameters))
@@ -94,9 +98,31 @@ class Database:
         return await outwait_locks(lambda: self.run(unit))
 
     async def run(
-        self, work: Callable[[Connection], Awaitable[T]], seconds: float = QUERY_SECONDS
+        self,
+        work: Callable[[Connection], Awaitable[T]],
+        *,
+        seconds: float = QUERY_SECONDS,
+        jump_queue: bool = False,
     ) -> T:
-        """Run asyncio code on a connection in autocommit."""
+        """Run asyncio code on a connection in autocommit. Only the hub may jump the queue."""
+        if not jump_queue:
+            await self._queue_for_slot()
+
+        async def unit() -> T:
+            try:
+                return await self._on_connection(work, seconds)
+            finally:
+                if not jump_queue:
+                    self._slots.release()
+
+        self.queries += 1
+        try:
+            return await self.bridge(unit)
+        except Unavailable as error:
+            self._outage.failed(error)
+            raise
+
+    async def _queue_for_slot(self) -> None:
         try:
             self._slots.acquire_nowait()
         except trio.WouldBlock:
@@ -104,12 +130,6 @@ class Database:
                 await self._slots.acquire()
             if queue.cancelled_caught:
                 raise Unavailable("the database does not answer in time") from None
-        self.queries += 1
-        try:
-            return await self.bridge(lambda: self._on_connection(work, seconds))
-        except Unavailable as error:
-            self._outage.failed(error)
-            raise
 
     async def bridge(self, work: Callable[[], Awaitable[T]]) -> T:
         """Run asyncio code to its end, whether or not the caller stays to hear of it."""
@@ -154,8 +174,6 @@ class Database:
             # After a failover, or a change of the default, only new connections can write.
             await self._close_idle()
             raise
-        finally:
-            self._slots.release()
 
     async def _take(self) -> Connection:
         while self._idle:

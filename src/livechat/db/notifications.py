@@ -14,7 +14,8 @@ async def listen(
     db: Database, url: str, on_listening: Callable[[], None], on_notify: Callable[[], None]
 ) -> None:
     """Report notifications until the connection fails, which raises Unavailable."""
-    options = connection_options(url) | {"application_name": "livechat listener"}
+    options = connection_options(url)
+    options["application_name"] = "livechat listener"
     connection = await db.bridge(lambda: psycopg.AsyncConnection.connect(**options))
     try:
         await db.bridge(lambda: connection.execute("LISTEN livechat"))

@@ -18,7 +18,9 @@ CREATE TABLE event (
     message_id bigint,
     posted     bigint,
     -- The message's place in its channel, from 1; 0 for an imported one, which is never unread.
-    ordinal    bigint
+    ordinal    bigint,
+    -- Of a deletion only: where in history the message stood.
+    created_at timestamptz
 );
 CREATE INDEX event_by_channel ON event (channel_id, id) WHERE message_id IS NOT NULL;
 CREATE INDEX event_by_message ON event (message_id, id) WHERE message_id IS NOT NULL;
@@ -38,11 +40,12 @@ CREATE TABLE log_floor (floor bigint NOT NULL);
 INSERT INTO log_floor VALUES (1);
 
 CREATE TABLE channel_head (
-    channel_id integer PRIMARY KEY,
-    ordinal    bigint NOT NULL DEFAULT 0,
-    cursor     bigint NOT NULL DEFAULT 0,
+    channel_id  integer PRIMARY KEY,
+    ordinal     bigint NOT NULL DEFAULT 0,
+    cursor      bigint NOT NULL DEFAULT 0,
+    last_posted bigint NOT NULL DEFAULT 0,
     -- Like log_floor, for this channel; a purge raises it.
-    floor      bigint NOT NULL DEFAULT 0
+    floor       bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
 
 CREATE TABLE read_mark (
@@ -83,7 +86,8 @@ END $$;
 -- Staging
 
 CREATE TYPE change AS (
-    kind text, channel_id integer, account_id integer, message_id bigint, fleeting boolean
+    kind text, channel_id integer, account_id integer, message_id bigint, fleeting boolean,
+    created_at timestamptz
 );
 
 CREATE UNLOGGED TABLE staged (
@@ -113,7 +117,7 @@ BEGIN
     PERFORM stage(ARRAY(
         SELECT DISTINCT (
             TG_ARGV[0], (version ->> TG_ARGV[1])::integer, (version ->> TG_ARGV[2])::integer,
-            NULL, TG_NARGS > 3
+            NULL, TG_NARGS > 3, NULL
         )::change
         FROM unnest(ARRAY[to_jsonb(OLD), to_jsonb(NEW)]) version WHERE version IS NOT NULL
     ));
@@ -121,9 +125,10 @@ BEGIN
 END $$;
 
 CREATE FUNCTION message_changes(
-    kind text, channel_id integer, author_id integer, message_id bigint, has_mentions boolean
+    kind text, channel_id integer, author_id integer, message_id bigint, has_mentions boolean,
+    created_at timestamptz DEFAULT NULL
 ) RETURNS SETOF change LANGUAGE sql IMMUTABLE AS $$
-    SELECT k.kind, channel_id, author_id, message_id, false
+    SELECT k.kind, channel_id, author_id, message_id, false, created_at
     FROM (VALUES (kind), (CASE WHEN has_mentions THEN 'mention' END)) k (kind)
     WHERE k.kind IS NOT NULL
 $$;
@@ -154,12 +159,12 @@ BEGIN
     WHEN 'DELETE' THEN
         PERFORM stage(ARRAY(
             SELECT c FROM replaced m,
-                message_changes('delete', m.channel_id, NULL, m.id, m.mentioned <> '{}') c
+                message_changes('delete', m.channel_id, NULL, m.id, m.mentioned <> '{}', m.created_at) c
         ));
     WHEN 'TRUNCATE' THEN
         PERFORM stage(ARRAY(
             SELECT c FROM message m,
-                message_changes('delete', m.channel_id, NULL, m.id, m.mentioned <> '{}') c
+                message_changes('delete', m.channel_id, NULL, m.id, m.mentioned <> '{}', m.created_at) c
         ));
     END CASE;
     RETURN NULL;
@@ -189,6 +194,14 @@ BEGIN
     INSERT INTO channel_head (channel_id)
     SELECT DISTINCT channel_id FROM unnest(changes) WHERE kind = 'channel'
     ON CONFLICT DO NOTHING;
+
+    -- A mention shows its channel's name, and counts only while the channel can be seen.
+    INSERT INTO event (kind, channel_id, account_id)
+    SELECT 'mention', r.channel_id, r.account_id FROM read_mark r
+    WHERE r.channel_id IN (SELECT channel_id FROM unnest(changes) WHERE kind = 'channel') AND EXISTS (
+        SELECT FROM mention n
+        WHERE n.account_id IN (r.account_id, 0) AND n.channel_id = r.channel_id AND n.ordinal > r.ordinal
+    );
 
     DELETE FROM read_mark r USING unnest(changes) c
     WHERE c.kind = 'leave' AND (r.account_id, r.channel_id) = (c.account_id, c.channel_id);
@@ -222,7 +235,8 @@ BEGIN
         SET (ordinal, seen, message_id, posted)
           = (excluded.ordinal, excluded.seen, excluded.message_id, excluded.posted)
     )
-    UPDATE channel_head h SET ordinal = greatest(h.ordinal, p.ordinal), cursor = p.cursor
+    UPDATE channel_head h SET ordinal = greatest(h.ordinal, p.ordinal), cursor = p.cursor,
+        last_posted = CASE WHEN p.ordinal > 0 THEN p.cursor ELSE h.last_posted END
     FROM (SELECT channel_id, max(ordinal) AS ordinal, max(id) AS cursor FROM posts GROUP BY 1) p
     WHERE h.channel_id = p.channel_id;
 END $$;
@@ -230,11 +244,12 @@ END $$;
 CREATE FUNCTION number_revisions(changes change[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     WITH logged AS (
-        INSERT INTO event (kind, channel_id, message_id, posted, ordinal)
+        INSERT INTO event (kind, channel_id, message_id, posted, ordinal, created_at)
         SELECT CASE WHEN c.deleted THEN 'delete' ELSE 'change' END,
-               e.channel_id, c.message_id, e.posted, e.ordinal
+               e.channel_id, c.message_id, e.posted, e.ordinal, c.created_at
         FROM (
-            SELECT message_id, bool_or(kind = 'delete') AS deleted FROM unnest(changes)
+            SELECT message_id, bool_or(kind = 'delete') AS deleted, max(created_at) AS created_at
+            FROM unnest(changes)
             WHERE message_id IS NOT NULL AND kind <> 'mention' GROUP BY message_id
             -- A posting's own event covers what its transaction added to it.
             HAVING bool_or(kind = 'delete') OR bool_and(kind = 'change')
@@ -328,6 +343,8 @@ FOR EACH ROW EXECUTE FUNCTION stage_message_part();
 
 CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON account
 FOR EACH ROW EXECUTE FUNCTION stage_row('account', '', 'id');
+CREATE TRIGGER log_rename AFTER UPDATE ON account FOR EACH ROW WHEN (NEW.username <> OLD.username)
+EXECUTE FUNCTION stage_row('username', '', 'id');
 CREATE TRIGGER log AFTER UPDATE OR DELETE ON credential
 FOR EACH ROW EXECUTE FUNCTION stage_row('credential', '', 'account_id');
 CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON channel

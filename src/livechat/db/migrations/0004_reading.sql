@@ -122,7 +122,7 @@ END $$;
 
 -- Each membership with its unread count, in constant time: ordinals past the mark, less deletions.
 CREATE VIEW unread AS
-SELECT m.account_id, m.channel_id, c.name, c.kind, c.archived, m.muted, h.cursor,
+SELECT m.account_id, m.channel_id, c.name, c.kind, c.topic, c.archived, m.muted, h.last_posted,
        h.ordinal <= m.hidden_through AS hidden,
        CASE WHEN h.ordinal <= r.ordinal THEN 0 ELSE h.ordinal - r.ordinal - (
            SELECT count(*) FROM event
@@ -133,18 +133,53 @@ JOIN channel c ON c.id = m.channel_id
 JOIN channel_head h ON h.channel_id = m.channel_id
 JOIN read_mark r ON (r.account_id, r.channel_id) = (m.account_id, m.channel_id);
 
-CREATE VIEW unread_mention AS
-SELECT r.account_id, r.channel_id, n.message_id
-FROM read_mark r, LATERAL (
-    SELECT message_id, false AS members_only FROM mention
-    WHERE (account_id, channel_id) = (r.account_id, r.channel_id) AND ordinal > r.ordinal
-    UNION ALL
-    SELECT message_id, true FROM mention
-    WHERE (account_id, channel_id) = (0, r.channel_id) AND ordinal > r.ordinal
-    OFFSET 0
-) n
-WHERE EXISTS (
-    SELECT FROM visible_channel v
-    WHERE (v.account_id, v.id) = (r.account_id, r.channel_id) AND (v.member OR NOT n.members_only)
-    OFFSET 0
-);
+CREATE FUNCTION unread_of(accounts integer[], kinds text[]) RETURNS SETOF unread LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET join_collapse_limit = 1 SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT u.* FROM unnest(accounts) account, LATERAL (
+        SELECT * FROM unread WHERE account_id = account AND kind = ANY (kinds) OFFSET 0
+    ) u;
+END $$;
+
+CREATE FUNCTION unread_mentions(account integer) RETURNS TABLE (channel_id integer, id bigint)
+LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT DISTINCT r.channel_id, n.message_id
+    FROM read_mark r, LATERAL (
+        SELECT n.message_id, n.account_id = 0 AS members_only FROM mention n
+        WHERE n.account_id IN (account, 0) AND n.channel_id = r.channel_id AND n.ordinal > r.ordinal
+        OFFSET 0
+    ) n
+    WHERE r.account_id = account AND EXISTS (
+        SELECT FROM visible_channel v
+        WHERE (v.account_id, v.id) = (account, r.channel_id) AND (v.member OR NOT n.members_only)
+        OFFSET 0
+    );
+END $$;
+
+-- One row with no account if everyone online fits the list; else a row for each account.
+CREATE FUNCTION online_users(accounts integer[], most integer)
+RETURNS TABLE (account integer, online bigint, users json) LANGUAGE plpgsql STABLE SET jit = off AS $$
+DECLARE
+    total bigint := (SELECT count(*) FROM online_account);
+BEGIN
+    IF total <= most THEN
+        RETURN QUERY SELECT NULL::integer, total, coalesce(json_object_agg(username, state ORDER BY username), '{}')
+        FROM online_account;
+    ELSE
+        RETURN QUERY SELECT caller, total, (
+            SELECT coalesce(json_object_agg(o.username, o.state ORDER BY o.username), '{}') FROM (
+                SELECT caller AS id
+                UNION
+                SELECT partner.account_id FROM membership own, LATERAL (
+                    SELECT account_id FROM membership
+                    WHERE channel_id = own.channel_id
+                      AND (SELECT kind FROM channel WHERE id = own.channel_id) = 'direct' OFFSET 0
+                ) partner WHERE own.account_id = caller
+            ) near, LATERAL (SELECT * FROM online_account WHERE id = near.id OFFSET 0) o
+        ) FROM unnest(accounts) caller;
+    END IF;
+END $$;

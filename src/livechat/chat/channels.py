@@ -1,0 +1,137 @@
+"""Channels: making, listing and changing them."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from livechat import limits
+from livechat.chat import access, members, names
+from livechat.chat.access import Caller
+from livechat.db.connecting import QueryFailed
+from livechat.db.database import Connection, Database, Row, rows
+from livechat.errors import BadInput, Conflict, Forbidden
+
+GENERAL = 1
+
+Kind = Literal["public", "private", "direct"]
+Topic = Annotated[str, msgspec.Meta(max_length=limits.TOPIC_CHARACTERS)]
+
+
+class NewChannel(msgspec.Struct):
+    name: str
+    members: Annotated[list[str], msgspec.Meta(max_length=limits.MEMBERS_PER_REQUEST)] = []
+    private: bool = False
+    topic: Topic = ""
+
+
+class ChannelChange(msgspec.Struct):
+    name: str | None = None
+    topic: Topic | None = None
+    archived: bool | None = None
+
+
+class ReadMark(msgspec.Struct):
+    message_id: int
+    posted: int
+
+
+class Channel(msgspec.Struct):
+    id: int
+    name: str
+    kind: Kind
+    topic: str
+    archived: bool
+    member: bool
+    muted: bool
+    hidden: bool
+    members: int
+    can_manage: bool
+    read: ReadMark
+
+
+class Channels(msgspec.Struct):
+    channels: list[Channel]
+
+
+_DESCRIBE = """
+    SELECT v.id, v.name, v.kind, v.archived, v.member, v.created_by, v.topic,
+           coalesce(u.muted, false), coalesce(u.hidden, false),
+           (SELECT count(*) FROM membership WHERE channel_id = v.id),
+           coalesce(r.message_id, 0), coalesce(r.seen, 0)
+    FROM visible_channel v
+    LEFT JOIN unread u ON (u.account_id, u.channel_id) = (v.account_id, v.id)
+    LEFT JOIN read_mark r ON (r.account_id, r.channel_id) = (v.account_id, v.id)
+    WHERE v.account_id = %s"""
+
+
+async def browse(db: Database, caller: Caller) -> Channels:
+    found = await db.fetch(f"{_DESCRIBE} AND v.kind <> 'direct' ORDER BY v.name", [caller.id])
+    return Channels([_channel(caller, row) for row in found])
+
+
+async def describe(db: Database, caller: Caller, name: str) -> Channel:
+    name = names.channel_address(name)
+    found = await db.fetch(f"{_DESCRIBE} AND v.name = %s", [caller.id, name])
+    if not found:
+        raise access.no_channel(name)
+    return _channel(caller, found[0])
+
+
+async def create(db: Database, caller: Caller, new: NewChannel) -> Channel:
+    name = names.new_channel_name(new.name)
+    people = {caller.id, *await members.account_ids(db, new.members)}
+
+    async def insert(connection: Connection) -> None:
+        if not await rows(
+            connection,
+            """WITH made AS (
+                   INSERT INTO channel (name, kind, topic, created_by) VALUES (%s, %s, %s, %s)
+                   ON CONFLICT DO NOTHING RETURNING id
+               ), joined AS (
+                   INSERT INTO membership SELECT id, unnest(%s::integer[]) FROM made
+               )
+               SELECT id FROM made""",
+            [name, "private" if new.private else "public", new.topic, caller.id, list(people)],
+        ):
+            raise _taken(name)
+
+    await db.transaction(insert)
+    return await describe(db, caller, name)
+
+
+async def change(db: Database, caller: Caller, name: str, wanted: ChannelChange) -> Channel:
+    channel = await access.see_channel(db, caller, name)
+    new_name = None if wanted.name is None else names.new_channel_name(wanted.name)
+    if not channel.is_managed_by(caller):
+        if new_name or wanted.archived is not None:
+            raise Forbidden("only a channel's maker or an admin can rename or archive it")
+        if not channel.member:
+            raise Forbidden(f"join #{channel.name} to set its topic")
+        if channel.archived:
+            raise access.archived(channel.name)
+    if wanted.archived and channel.id == GENERAL:
+        raise BadInput(f"#{channel.name} is where everyone starts, and cannot be archived")
+    try:
+        await db.write(
+            """UPDATE channel SET name = coalesce(%s, name), topic = coalesce(%s, topic),
+                                  archived = coalesce(%s, archived) WHERE id = %s""",
+            [new_name, wanted.topic, wanted.archived, channel.id],
+        )
+    except QueryFailed as error:
+        if error.constraint == "channel_name":
+            raise _taken(new_name) from None
+        raise
+    return await describe(db, caller, new_name or channel.name)
+
+
+def _channel(caller: Caller, row: Row) -> Channel:
+    seen = access.SeenChannel(*row[:6])
+    topic, muted, hidden, count, message_id, posted = row[6:]
+    return Channel(
+        seen.id, seen.name, row[2], topic, seen.archived, seen.member, muted, hidden, count,
+        seen.is_managed_by(caller), ReadMark(message_id, posted),
+    )  # fmt: skip
+
+
+def _taken(name: str | None) -> Conflict:
+    return Conflict(f"the channel name {name!r} is taken")

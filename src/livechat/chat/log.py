@@ -1,0 +1,77 @@
+"""Reading the event log: everything since a position, or one reader's page."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from livechat.chat import access
+from livechat.chat.access import Standing
+from livechat.chat.messages import Message, fill_in_html
+from livechat.chat.store import Store
+from livechat.db.database import rows
+
+RECENT_MESSAGES = 50
+PAGE_MESSAGES = 200
+BULK_EVENTS = 500  # Past this, one read of the log brings no messages.
+LOG_SECONDS = 10  # Delivery waits for this read, so a dead connection is given up early.
+
+POSTS = frozenset({"post", "import"})
+MESSAGE_KINDS = POSTS | {"change", "delete"}
+
+
+class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """Something of this kind happened at least once. A post's account is its author."""
+
+    kind: str
+    channel_id: int | None
+    account_id: int | None
+    channel_kind: str | None
+
+
+class News(msgspec.Struct):
+    head: int
+    pulse_head: int
+    changes: list[Change]
+    messages: list[tuple[int, Message]] | None  # With their channels' ids, by cursor.
+
+
+class StoredPage(msgspec.Struct):
+    head: int  # Of the whole log, in this snapshot.
+    honoured: bool  # If not, the messages are the recent ones.
+    cursor: int  # Where a reader stands who has all of these channels' changes.
+    messages: list[Message]
+
+
+_decode_news = msgspec.json.Decoder(News).decode
+_decode_page = msgspec.json.Decoder(StoredPage).decode
+
+
+class Log:
+    """All that the hub asks of the database in order to deliver messages."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def news(self, after: int, after_pulse: int) -> News:
+        query = f"SELECT read_log(%s::bigint, %s::bigint, {BULK_EVENTS})"
+        [(news,)] = await self._store.db.run(
+            lambda connection: rows(connection, query, [after, after_pulse]),
+            seconds=LOG_SECONDS,
+            jump_queue=True,
+        )
+        return _decode_news(news)
+
+    async def page(self, channels: frozenset[int], after: int | None) -> StoredPage:
+        page = _decode_page(
+            await self._store.db.value(
+                f"SELECT read_page(%s::integer[], %s::bigint, {PAGE_MESSAGES}, {RECENT_MESSAGES})",
+                [list(channels), after],
+            )
+        )
+        await fill_in_html(self._store, page.messages)
+        return page
+
+    async def standings(
+        self, claims: Sequence[tuple[int, int | None, str]]
+    ) -> list[Standing | None]:
+        return await access.standings(self._store.db, claims)

@@ -1,0 +1,123 @@
+"""Rendering inside a server, where no text may stall the event loop.
+
+A thread would not do: a regular expression that backtracks holds the interpreter's lock, and
+cannot be interrupted. A child process can be killed.
+"""
+
+import logging
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+
+import msgspec
+import trio
+
+from livechat.chat.markdown import dialect
+from livechat.chat.markdown.dialect import Rendered
+from livechat.chat.markdown.references import Directory, names_to_look_up
+from livechat.db.database import Database
+
+CHILD_SECONDS = 3  # The longest honest message, all highlighted code, takes a tenth of this.
+_CHEAP_CHARACTERS = 1000
+_CHEAP_PUNCTUATION = 100
+_PUNCTUATION = re.compile(r"[*_`~\[\]<>|:@#\n-]")
+
+log = logging.getLogger(__name__)
+
+
+class Renderer:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._child: trio.Process | None = None
+        self._turn = trio.Lock()
+
+    async def render(self, text: str) -> Rendered:
+        return (await self.render_all([text]))[0]
+
+    async def render_all(self, texts: Sequence[str]) -> list[Rendered]:
+        directory = await self._look_up(texts)
+        rendered = []
+        for text in texts:
+            if dialect.is_plain(text):
+                rendered.append(dialect.as_plain(text))
+            elif _is_cheap(text):
+                rendered.append(dialect.parse(text, directory))
+                await trio.lowlevel.checkpoint()
+            else:
+                rendered.append(await self._in_child(text, directory))
+        return rendered
+
+    async def aclose(self) -> None:
+        if child := self._child:
+            self._child = None
+            child.kill()
+            with trio.CancelScope(shield=True):
+                assert child.stdio
+                await child.stdio.aclose()
+                await child.wait()
+
+    async def _look_up(self, texts: Sequence[str]) -> Directory:
+        text = " ".join(text for text in texts if "@" in text or "#" in text)
+        if not text:
+            return Directory()
+        if len(text) > _CHEAP_CHARACTERS:
+            users, channels = await trio.to_thread.run_sync(_names_in, text)
+        else:
+            users, channels = _names_in(text)
+        found = await self._db.fetch(
+            """SELECT username, id FROM account WHERE username = ANY (string_to_array(%s, ' '))
+               UNION ALL
+               SELECT name, NULL FROM channel
+               WHERE name = ANY (string_to_array(%s, ' ')) AND kind = 'public'""",
+            [users, channels],
+        )
+        return Directory(
+            accounts={name: account for name, account in found if account},
+            channels={name for name, account in found if not account},
+        )
+
+    async def _in_child(self, text: str, directory: Directory) -> Rendered:
+        async with self._turn:
+            try:
+                with trio.fail_after(CHILD_SECONDS):
+                    return await self._ask_child(msgspec.json.encode((text, directory)))
+            except (trio.TooSlowError, trio.BrokenResourceError):
+                await self.aclose()
+                log.warning("A message was too costly to format, and is shown as plain text")
+                return dialect.as_plain(text)
+            except BaseException:
+                await self.aclose()  # Or its answer would go to the next caller.
+                raise
+
+    async def _ask_child(self, request: bytes) -> Rendered:
+        if self._child is None or self._child.poll() is not None:
+            await self.aclose()
+            self._child = await trio.lowlevel.open_process(
+                [sys.executable, "-P", "-m", "livechat.chat.markdown.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+            )
+        pipe = self._child.stdio
+        assert pipe
+        await pipe.send_all(request + b"\n")
+        answer = bytearray()
+        while not answer.endswith(b"\n"):
+            if not (received := await pipe.receive_some()):
+                raise trio.BrokenResourceError
+            answer += received
+        return msgspec.json.decode(answer, type=Rendered)
+
+
+def _names_in(text: str) -> tuple[str, str]:
+    return " ".join(names_to_look_up(text, "@")), " ".join(names_to_look_up(text, "#"))
+
+
+def _is_cheap(text: str) -> bool:
+    return (
+        len(text) <= _CHEAP_CHARACTERS
+        and len(_PUNCTUATION.findall(text)) <= _CHEAP_PUNCTUATION
+        and "```" not in text
+        and "~~~" not in text
+    )

@@ -1,0 +1,37 @@
+"""Read marks. Those that arrive together share a commit."""
+
+import msgspec
+
+from livechat.chat import access, names
+from livechat.chat.access import Caller
+from livechat.db.batch import Batcher
+from livechat.db.database import Database
+
+
+class _Mark(msgspec.Struct):
+    """The SQL type new_mark."""
+
+    account_id: int
+    channel: str
+    message_id: int
+    unread: bool
+
+
+class Marks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._together = Batcher(self._write)
+
+    async def move(self, caller: Caller, channel: str, message_id: int, *, unread: bool) -> None:
+        """Forward to the message, or with `unread` back to just before it."""
+        channel = names.channel_address(channel)
+        outcome = await self._together(_Mark(caller.id, channel, message_id, unread))
+        if outcome == "no_channel":
+            raise access.no_channel(channel)
+        if outcome == "no_message":
+            raise access.no_message(message_id)
+
+    async def _write(self, marks: list[_Mark]) -> list[str]:
+        encoded = msgspec.json.encode(marks).decode()
+        outcomes: list[str] = await self._db.value("SELECT move_marks(%s)", [encoded])
+        return outcomes

@@ -1,0 +1,85 @@
+"""Who is in a channel, and how each of them wants it shown."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from livechat.chat import access, names
+from livechat.chat.access import Caller, SeenChannel
+from livechat.db.database import Database
+from livechat.errors import BadInput, Forbidden, NotFound
+
+
+class Members(msgspec.Struct):
+    members: list[str]
+    more: bool
+
+
+class Preferences(msgspec.Struct):
+    muted: bool | None = None
+    hidden: bool | None = None
+
+
+async def account_ids(db: Database, usernames: Iterable[str]) -> list[int]:
+    wanted = {names.fold(username) for username in usernames}
+    found = await db.fetch(
+        "SELECT username, id FROM account WHERE username = ANY (%s)", [[*wanted]]
+    )
+    if missing := wanted - {username for username, _ in found}:
+        raise NotFound(f"no user named {min(missing)!r}")
+    return [account_id for _, account_id in found]
+
+
+async def page(
+    db: Database, caller: Caller, name: str, prefix: str, after: str, limit: int
+) -> Members:
+    channel = await access.see_channel(db, caller, name)
+    found = await db.fetch(
+        """SELECT username FROM account a JOIN membership m ON m.account_id = a.id
+           WHERE m.channel_id = %s AND a.active AND starts_with(username, %s) AND username > %s
+           ORDER BY username LIMIT %s""",
+        [channel.id, names.fold(prefix), names.fold(after), limit + 1],
+    )
+    return Members([username for (username,) in found[:limit]], more=len(found) > limit)
+
+
+async def add(db: Database, caller: Caller, name: str, username: str) -> None:
+    channel, account_id = await _channel_and_account(db, caller, name, username)
+    if account_id != caller.id and not (channel.member or channel.is_managed_by(caller)):
+        raise Forbidden(f"join #{channel.name} before you add others to it")
+    await db.write(
+        "INSERT INTO membership VALUES (%s, %s) ON CONFLICT DO NOTHING", [channel.id, account_id]
+    )
+
+
+async def remove(db: Database, caller: Caller, name: str, username: str) -> None:
+    channel, account_id = await _channel_and_account(db, caller, name, username)
+    if account_id != caller.id and not channel.is_managed_by(caller):
+        raise Forbidden("only a channel's maker or an admin can remove others from it")
+    await db.write(
+        "DELETE FROM membership WHERE channel_id = %s AND account_id = %s", [channel.id, account_id]
+    )
+
+
+async def set_preferences(db: Database, caller: Caller, name: str, wanted: Preferences) -> None:
+    channel = await access.see_channel(db, caller, name)
+    if not channel.member:
+        raise Forbidden(f"join #{channel.name} first")
+    if wanted.hidden and channel.kind != "direct":
+        raise BadInput("only a conversation can be hidden: mute or leave a channel")
+    await db.write(
+        """UPDATE membership m SET muted = coalesce(%s, muted), hidden_through = CASE %s::boolean
+               WHEN true THEN (SELECT ordinal FROM channel_head WHERE channel_id = m.channel_id)
+               WHEN false THEN -1 ELSE hidden_through END
+           WHERE channel_id = %s AND account_id = %s""",
+        [wanted.muted, wanted.hidden, channel.id, caller.id],
+    )
+
+
+async def _channel_and_account(
+    db: Database, caller: Caller, name: str, username: str
+) -> tuple[SeenChannel, int]:
+    channel = await access.see_channel(db, caller, name)
+    if channel.kind == "direct":
+        raise BadInput("a conversation's people are fixed: begin another, or hide this one")
+    return channel, (await account_ids(db, [username]))[0]

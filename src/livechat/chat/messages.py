@@ -1,0 +1,184 @@
+"""A message as it is delivered, and the ways to read some."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import msgspec
+
+from livechat.chat import access
+from livechat.chat.access import Caller
+from livechat.chat.store import Store
+from livechat.db.database import Parameters
+
+LARGEST_ID = 2**63 - 1
+THREAD_MESSAGES = 1000
+
+MessageId = Annotated[int, msgspec.Meta(ge=1, le=LARGEST_ID)]
+Time = Annotated[str, msgspec.Meta(extra_json_schema={"format": "date-time"})]
+
+
+class File(msgspec.Struct):
+    id: str
+    name: str
+    size: int
+    url: str
+    type: str
+    width: int | None
+    height: int | None
+    thumbnail: str | None
+
+
+class Message(msgspec.Struct, gc=False):
+    """The defaults are those of a deleted message."""
+
+    id: int
+    cursor: int
+    posted: int
+    channel: str
+    author: str | None = None
+    text: str = ""
+    html: str | None = ""
+    created_at: Time | None = None
+    edited_at: Time | None = None
+    deleted: bool = False
+    reply_to: int | None = None
+    reactions: dict[str, list[str]] = {}
+    pinned: bool = False
+    files: list[File] = []
+    client_id: str | None = None
+    imported: bool = False
+
+
+class History(msgspec.Struct):
+    messages: list[Message]
+    more: bool
+    more_after: bool
+
+
+class Thread(msgspec.Struct):
+    messages: list[Message]
+
+
+decode_messages = msgspec.json.Decoder(list[Message]).decode
+
+
+async def fill_in_html(store: Store, messages: Iterable[Message]) -> None:
+    """Render those that were written in SQL, and whose HTML is not stored yet."""
+    if bare := [message for message in messages if message.html is None]:
+        rendered = await store.renderer.render_all([message.text for message in bare])
+        for message, (html, _) in zip(bare, rendered, strict=True):
+            message.html = html
+
+
+async def select(store: Store, ids_query: str, parameters: Parameters) -> list[Message]:
+    """The messages whose ids a query gives, in its order and in its snapshot."""
+    found = decode_messages(
+        await store.db.value(f"SELECT messages_json(ARRAY({ids_query}))", parameters)
+    )
+    await fill_in_html(store, found)
+    return found
+
+
+async def select_for_each(
+    store: Store, keys: Sequence[int], ids_query: str
+) -> dict[int, list[Message]]:
+    """Like select(), for a query that refers to `key`. Keys without messages are left out."""
+    found = await store.db.fetch(
+        f"""SELECT key, messages_json(ids)
+            FROM unnest(%s::integer[]) key, LATERAL (SELECT ARRAY({ids_query}) AS ids OFFSET 0) q
+            WHERE ids <> '{{}}'""",
+        [keys],
+    )
+    lists = {key: decode_messages(messages) for key, messages in found}
+    await fill_in_html(store, (message for messages in lists.values() for message in messages))
+    return lists
+
+
+# Part of each read itself, so that nothing written after a removal can slip into it.
+_STILL_VISIBLE = (
+    "EXISTS (SELECT FROM visible_channel WHERE account_id = %(caller)s AND id = %(channel)s)"
+)
+
+
+async def get(store: Store, caller: Caller, message_id: int) -> Message:
+    return (await _select_around(store, caller, message_id, "SELECT %(id)s::bigint AS id"))[0]
+
+
+async def thread(store: Store, caller: Caller, message_id: int) -> Thread:
+    query = f"""
+        WITH RECURSIVE above (id) AS (
+            SELECT %(id)s::bigint UNION SELECT reply_to FROM message JOIN above USING (id)
+        ), below (id) AS (
+            SELECT id FROM above UNION SELECT m.id FROM message m JOIN below b ON m.reply_to = b.id
+        )
+        SELECT id FROM (
+            SELECT id, (SELECT created_at FROM message WHERE id = below.id) FROM below
+            WHERE (SELECT channel_id FROM event WHERE message_id = below.id LIMIT 1) = %(channel)s
+            ORDER BY id = (SELECT min(id) FROM above) DESC, 2 DESC LIMIT {THREAD_MESSAGES}
+        ) newest ORDER BY created_at NULLS FIRST, id"""
+    return Thread(await _select_around(store, caller, message_id, query))
+
+
+async def _select_around(
+    store: Store, caller: Caller, message_id: int, ids_query: str
+) -> list[Message]:
+    seen = await access.see_message(store.db, caller, message_id)
+    found = await select(
+        store,
+        f"SELECT id FROM ({ids_query}) ids WHERE {_STILL_VISIBLE}",
+        {"id": message_id, "caller": caller.id, "channel": seen.channel.id},
+    )
+    if not found:
+        raise access.no_message(message_id)
+    return found
+
+
+async def history(
+    store: Store,
+    caller: Caller,
+    channel_name: str,
+    limit: int,
+    *,
+    before: int | None = None,
+    after: int | None = None,
+    around: int | None = None,
+) -> History:
+    channel = await access.find_channel(store.db, caller, channel_name)
+    if channel is None:
+        return History([], more=False, more_after=False)
+    anchor = before or after or around
+    parameters = {"caller": caller.id, "channel": channel.id, "id": anchor or 0, "time": "infinity"}
+    if anchor:
+        parameters["time"] = await _time_of(store, channel.id, anchor)
+
+    async def side(comparison: str, order: str, most: int) -> tuple[list[Message], bool]:
+        found = await select(
+            store,
+            f"""SELECT id FROM message WHERE channel_id = %(channel)s AND {_STILL_VISIBLE}
+                 AND (created_at, id) {comparison} (%(time)s::timestamptz, %(id)s::bigint)
+                ORDER BY created_at {order}, id {order} LIMIT %(most)s""",
+            parameters | {"most": most + 1},
+        )
+        return found[:most], len(found) > most
+
+    older_count = 0 if after else limit // 2 if around else limit
+    older, more = await side("<=" if after else "<", "DESC", older_count)
+    if not anchor:
+        return History(older[::-1], more, more_after=False)
+    newer, more_after = await side(">" if after else ">=", "ASC", limit - older_count)
+    return History(older[::-1] + newer, more, more_after)
+
+
+async def _time_of(store: Store, channel_id: int, message_id: int) -> str:
+    """A reader may page from a message that has since been deleted, so the log keeps its time."""
+    time: str | None = await store.db.value(
+        """SELECT coalesce(
+                  (SELECT created_at FROM message WHERE id = %(id)s AND channel_id = %(channel)s),
+                  (SELECT created_at FROM event
+                   WHERE message_id = %(id)s AND channel_id = %(channel)s AND kind = 'delete')
+               )::text""",
+        {"id": message_id, "channel": channel_id},
+    )
+    if time is None:
+        raise access.no_message(message_id)
+    return time

@@ -1,0 +1,116 @@
+"""Posting. Commits queue behind the log's lock, so posts that arrive together share one."""
+
+import uuid
+from typing import Annotated
+
+import msgspec
+
+from livechat import limits
+from livechat.chat import access, names
+from livechat.chat.markdown.dialect import Rendered
+from livechat.chat.messages import Message, MessageId, fill_in_html
+from livechat.chat.rates import PerMinute
+from livechat.chat.store import Store
+from livechat.db.batch import Batcher
+from livechat.db.connecting import QueryFailed
+from livechat.db.database import outwait_locks
+from livechat.errors import BadInput, Conflict, LivechatError, NotFound
+
+ClientId = Annotated[str, msgspec.Meta(min_length=1, max_length=limits.CLIENT_ID_CHARACTERS)]
+
+
+class NewMessage(msgspec.Struct):
+    channel: str
+    text: str = ""
+    client_id: ClientId | None = None
+    reply_to: MessageId | None = None
+    files: Annotated[list[uuid.UUID], msgspec.Meta(max_length=limits.FILES_PER_MESSAGE)] = []
+
+
+class _Post(msgspec.Struct):
+    """The SQL type new_post."""
+
+    author_id: int
+    credential_id: int | None
+    channel: str
+    text: str
+    html: str
+    mentioned: list[int]
+    reply_to: int | None
+    client_id: str | None
+    files: list[uuid.UUID]
+
+
+_Outcome = tuple[str, Message | None]
+_decode_outcomes = msgspec.json.Decoder(list[_Outcome]).decode
+
+
+class Poster:
+    def __init__(self, store: Store, posts_per_minute: int) -> None:
+        self._store = store
+        self._rate = PerMinute(posts_per_minute, "posts")
+        self._together = Batcher(self._write, most=50)
+
+    async def post(
+        self, author_id: int, credential_id: int | None, new: NewMessage
+    ) -> tuple[Message, bool]:
+        """The message, and whether it is new. A credential is checked again as it is written."""
+        channel = names.channel_address(new.channel)
+        self._rate.spend(author_id)
+        try:
+            html, mentioned = await render_checked(self._store, new.text, bool(new.files))
+            files = list(dict.fromkeys(new.files))
+            post = _Post(
+                author_id, credential_id, channel, new.text, html, mentioned,
+                new.reply_to, new.client_id, files,
+            )  # fmt: skip
+            outcome, message = await self._write_one(post)
+        except LivechatError:
+            self._rate.refund(author_id)
+            raise
+        if outcome != "posted":
+            self._rate.refund(author_id)
+        if message is None:
+            raise _refusal(outcome, post)
+        await fill_in_html(self._store, [message])
+        return message, outcome == "posted"
+
+    async def _write_one(self, post: _Post) -> _Outcome:
+        try:
+            return await self._together(post)
+        except (QueryFailed, BadInput):
+            # One of the batch met a lock or a constraint, and all were rolled back.
+            return (await outwait_locks(lambda: self._write([post])))[0]
+
+    async def _write(self, posts: list[_Post]) -> list[_Outcome]:
+        encoded = msgspec.json.encode(posts).decode()
+        return _decode_outcomes(await self._store.db.value("SELECT post_messages(%s)", [encoded]))
+
+
+async def render_checked(store: Store, text: str, has_files: bool) -> Rendered:
+    if len(text) > limits.MESSAGE_CHARACTERS:
+        raise BadInput(
+            f"the text is too long: {len(text):,} characters, of {limits.MESSAGE_CHARACTERS:,} "
+            "at most; send it as a file"
+        )
+    if not text.strip():
+        if has_files:
+            return Rendered("", [])
+        raise BadInput("the text is blank, and there is no file")
+    rendered = await store.renderer.render(text)
+    if len(rendered.mentioned) > limits.MENTIONS_PER_MESSAGE:
+        raise BadInput(
+            f"a message mentions at most {limits.MENTIONS_PER_MESSAGE} people: use @everyone"
+        )
+    return rendered
+
+
+def _refusal(outcome: str, post: _Post) -> LivechatError:
+    return {
+        "logged_out": access.logged_out(),
+        "no_channel": access.no_channel(post.channel),
+        "archived": access.archived(post.channel),
+        "no_parent": NotFound(f"reply_to: no message {post.reply_to} in {post.channel}"),
+        "no_file": BadInput("files: each must be an upload of yours that no message has yet"),
+        "repeated": Conflict("this client_id was used for a message that you can no longer see"),
+    }[outcome]

@@ -1,0 +1,123 @@
+"""Changing a message: edits, deletions, reactions and pins."""
+
+import emoji
+
+from livechat import limits
+from livechat.chat import access, messages
+from livechat.chat.access import Caller, SeenMessage
+from livechat.chat.messages import Message
+from livechat.chat.posting import render_checked
+from livechat.chat.store import Store
+from livechat.db.database import Connection, Database, rows
+from livechat.errors import BadInput, Conflict, Forbidden
+
+
+async def edit(store: Store, caller: Caller, message_id: int, text: str) -> Message:
+    seen = await _changeable(store.db, caller, message_id)
+    if seen.author_id != caller.id:
+        raise Forbidden("only its author can edit a message")
+    has_files = not text.strip() and await store.db.value(
+        "SELECT true FROM file WHERE message_id = %s LIMIT 1", [message_id]
+    )
+    html, mentioned = await render_checked(store, text, bool(has_files))
+    await store.db.write(
+        """UPDATE message SET text = %(text)s, html = %(html)s, mentioned = %(mentioned)s
+           WHERE id = %(id)s AND text <> %(text)s""",
+        {"id": message_id, "text": text, "html": html, "mentioned": mentioned},
+    )
+    return await messages.get(store, caller, message_id)
+
+
+async def delete(db: Database, caller: Caller, message_id: int) -> None:
+    """Deleting it again changes nothing. An archived channel's messages can still be deleted."""
+    seen = await access.see_message(db, caller, message_id)
+    moderates = caller.is_admin and seen.channel.kind != "direct"
+    if seen.author_id not in (caller.id, None) and not moderates:
+        raise Forbidden("only its author, or in a channel an admin, can delete a message")
+    await db.write("DELETE FROM message WHERE id = %s", [message_id])
+
+
+async def react(db: Database, caller: Caller, message_id: int, typed: str) -> None:
+    await _changeable(db, caller, message_id)
+    symbol = _as_emoji(typed)
+    if not emoji.is_emoji(symbol):
+        raise BadInput(f"a reaction is one emoji, or its :short_code:; {typed[:40]!r} is neither")
+
+    async def add(connection: Connection) -> None:
+        await _keep(connection, message_id)
+        present = await _spellings(connection, message_id)
+        if _bare(symbol) not in present and len(present) >= limits.EMOJI_PER_MESSAGE:
+            raise Conflict(f"a message has at most {limits.EMOJI_PER_MESSAGE} different reactions")
+        await connection.execute(
+            "INSERT INTO reaction VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
+            [message_id, present.get(_bare(symbol), symbol), caller.id],
+        )
+
+    await db.transaction(add)
+
+
+async def unreact(db: Database, caller: Caller, message_id: int, typed: str) -> None:
+    await _changeable(db, caller, message_id)
+    await db.write(
+        """DELETE FROM reaction WHERE message_id = %s AND account_id = %s
+            AND replace(emoji, chr(65039), '') IN (%s, %s)""",
+        [message_id, caller.id, _bare(_as_emoji(typed)), typed],
+    )
+
+
+async def pin(db: Database, caller: Caller, message_id: int) -> None:
+    channel = (await _changeable(db, caller, message_id)).channel
+
+    async def add(connection: Connection) -> None:
+        await _keep(connection, message_id)
+        [(others,)] = await rows(
+            connection,
+            "SELECT count(*) FROM pin WHERE channel_id = %s AND message_id <> %s",
+            [channel.id, message_id],
+        )
+        if others >= limits.PINS_PER_CHANNEL:
+            raise Conflict(f"a channel has at most {limits.PINS_PER_CHANNEL} pins: unpin one")
+        await connection.execute(
+            "INSERT INTO pin VALUES (%s, %s) ON CONFLICT DO NOTHING", [message_id, channel.id]
+        )
+
+    await db.transaction(add)
+
+
+async def unpin(db: Database, caller: Caller, message_id: int) -> None:
+    await _changeable(db, caller, message_id)
+    await db.write("DELETE FROM pin WHERE message_id = %s", [message_id])
+
+
+async def _changeable(db: Database, caller: Caller, message_id: int) -> SeenMessage:
+    seen = await access.see_message(db, caller, message_id)
+    if seen.author_id is None:
+        raise access.no_message(message_id)
+    if seen.channel.archived:
+        raise access.archived(seen.channel.name)
+    return seen
+
+
+async def _keep(connection: Connection, message_id: int) -> None:
+    """Hold off the message's deletion until this transaction ends."""
+    if not await rows(
+        connection, "SELECT id FROM message WHERE id = %s FOR KEY SHARE", [message_id]
+    ):
+        raise access.no_message(message_id)
+
+
+async def _spellings(connection: Connection, message_id: int) -> dict[str, str]:
+    found = await rows(
+        connection, "SELECT DISTINCT emoji FROM reaction WHERE message_id = %s", [message_id]
+    )
+    return {_bare(symbol): symbol for (symbol,) in found}
+
+
+def _as_emoji(typed: str) -> str:
+    symbol = emoji.emojize(f":{typed.strip(':')}:", language="alias") if typed.isascii() else typed
+    return symbol if emoji.is_emoji(symbol) else _bare(symbol)
+
+
+def _bare(symbol: str) -> str:
+    """Keyboards differ in whether they add the selector for colour; it is the same reaction."""
+    return symbol.replace("\ufe0f", "")
