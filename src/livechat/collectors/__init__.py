@@ -1,0 +1,31 @@
+"""A file for each event type, and the loop that runs any of them.
+
+A module here that defines `collector` gives an event, its REST twin and its held request.
+"""
+
+import importlib
+import pkgutil
+from typing import Any
+
+from livechat.hub.audience import Viewer
+from livechat.hub.collector import Collector
+from livechat.hub.views import Subscription, Views
+from livechat.sse import frames
+from livechat.sse.outbox import Outbox
+
+
+def all_collectors() -> list[Collector[Any]]:
+    names = [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
+    return [importlib.import_module(f"{__name__}.{name}").collector for name in names]
+
+
+async def collect(views: Views, viewer: Viewer, outbox: Outbox) -> None:
+    """The collector task: send the state, then send it again whenever it differs.
+
+    The query, its minimum interval and its retries are shared with every other stream, in `views`.
+    """
+    sent = None
+    with Subscription(views, viewer) as subscription:
+        while True:
+            sent = await subscription.state_other_than(sent)
+            await outbox.send(frames.event(views.collector.event, sent))

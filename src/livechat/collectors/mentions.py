@@ -1,0 +1,34 @@
+from collections.abc import Iterable
+
+import msgspec
+
+from livechat.chat.log import Change
+from livechat.chat.messages import Message, select_for_each
+from livechat.chat.store import Store
+from livechat.collectors._badges import mentioned
+from livechat.hub.audience import Audience
+from livechat.hub.collector import EVERY_KEY, Collector, by_account
+
+MOST = 50
+
+
+class Mentions(msgspec.Struct):
+    """The latest unread messages that mention the caller, newest first."""
+
+    mentions: list[Message]
+
+
+async def load(store: Store, accounts: list[int]) -> dict[int, Mentions]:
+    found = await select_for_each(
+        store, accounts, f"SELECT id FROM unread_mentions(key) ORDER BY id DESC LIMIT {MOST}"
+    )
+    return {account: Mentions(messages) for account, messages in found.items()}
+
+
+def concerns(change: Change, audience: Audience) -> Iterable[int | None]:
+    return EVERY_KEY if change.kind == "username" else mentioned(change, audience)
+
+
+collector = Collector(
+    event="mentions", empty=Mentions([]), key=by_account, load=load, concerns=concerns, derived=True
+)

@@ -1,0 +1,30 @@
+import msgspec
+
+from livechat.chat.store import Store
+from livechat.hub.collector import EVERY_KEY, Collector
+
+
+class People(msgspec.Struct):
+    """Differs whenever a profile does: the cue to fetch again those that a tab shows."""
+
+    revision: str
+
+
+async def load(store: Store, keys: list[str]) -> dict[str, People]:
+    revision = await store.db.value(
+        """SELECT md5(string_agg(
+               (username, display_name, avatar_id, is_admin, active)::text, '' ORDER BY id
+           )) FROM account"""
+    )
+    return dict.fromkeys(keys, People(revision))
+
+
+collector = Collector(
+    event="people",
+    empty=People(""),
+    key=lambda viewer: "everyone",
+    load=load,
+    concerns=lambda change, audience: EVERY_KEY if change.kind == "account" else (),
+    shortest_interval=1,
+    tabs_only=True,
+)

@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+
+import msgspec
+
+from livechat.chat.log import Change
+from livechat.chat.messages import Message, select_for_each
+from livechat.chat.store import Store
+from livechat.hub.audience import Audience
+from livechat.hub.collector import EVERY_KEY, Collector, by_channel
+from livechat.limits import PINS_PER_CHANNEL
+
+
+class Pins(msgspec.Struct):
+    """The open channel's pinned messages, the latest pin first."""
+
+    pins: list[Message]
+
+
+async def load(store: Store, channels: list[int]) -> dict[int, Pins]:
+    found = await select_for_each(
+        store,
+        channels,
+        f"""SELECT message_id FROM pin WHERE channel_id = key
+            ORDER BY created_at DESC, message_id LIMIT {PINS_PER_CHANNEL}""",
+    )
+    return {channel: Pins(messages) for channel, messages in found.items()}
+
+
+def concerns(change: Change, audience: Audience) -> Iterable[int | None]:
+    if change.kind == "username":
+        return EVERY_KEY
+    return (change.channel_id,) if change.kind in ("change", "delete", "import", "channel") else ()
+
+
+collector = Collector(event="pins", empty=Pins([]), key=by_channel, load=load, concerns=concerns)

@@ -1,0 +1,50 @@
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from livechat.chat.channels import Kind
+from livechat.chat.log import Change
+from livechat.chat.store import Store
+from livechat.hub.audience import Audience
+from livechat.hub.collector import Collector, by_account
+
+
+class SidebarChannel(msgspec.Struct):
+    id: int
+    name: str
+    kind: Kind
+    topic: str
+    archived: bool
+    muted: bool
+    hidden: bool
+
+
+class Sidebar(msgspec.Struct):
+    """Every channel and conversation that the caller is in."""
+
+    channels: list[SidebarChannel]
+
+
+async def load(store: Store, accounts: list[int]) -> dict[int, Sidebar]:
+    found = await store.db.fetch(
+        """SELECT account_id, channel_id, name, kind, topic, archived, muted, hidden
+           FROM unread_of(%s::integer[], '{public,private,direct}') ORDER BY name""",
+        [accounts],
+    )
+    states: dict[int, Sidebar] = defaultdict(lambda: Sidebar([]))
+    for account, *channel in found:
+        states[account].channels.append(SidebarChannel(*channel))
+    return states
+
+
+def concerns(change: Change, audience: Audience) -> Iterable[int | None]:
+    # A post brings a hidden conversation back.
+    if change.kind == "channel" or (change.kind == "post" and change.channel_kind == "direct"):
+        return audience.members_of(change.channel_id)
+    return (change.account_id,) if change.kind in ("join", "leave", "preference") else ()
+
+
+collector = Collector(
+    event="sidebar", empty=Sidebar([]), key=by_account, load=load, concerns=concerns, tabs_only=True
+)

@@ -1,0 +1,112 @@
+"""The streams and held requests of this process, and what each may see."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Protocol
+
+import trio
+
+from livechat.chat.access import Caller, Standing
+from livechat.chat.log import Change
+from livechat.chat.names import ALL_CHANNELS
+
+_NOTHING: frozenset[int] = frozenset()
+
+
+class Follower(Protocol):
+    def realign(self) -> None:
+        """What the viewer may see has changed."""
+
+
+class Viewer:
+    """One stream or held request. The hub keeps its access current, and ends it when revoked."""
+
+    __slots__ = (
+        "caller", "cancel_scope", "channel_id", "channel_name", "channels", "client", "followers",
+        "revoked",
+    )  # fmt: skip
+
+    def __init__(self, caller: Caller, channel_name: str, client: str) -> None:
+        self.caller = caller
+        self.channel_name = channel_name
+        self.client = client
+        self.channel_id: int | None = None  # The open channel, while the viewer may see it.
+        self.channels = _NOTHING  # Those whose messages it gets.
+        self.followers: list[Follower] = []
+        self.cancel_scope = trio.CancelScope()
+        self.revoked = False
+
+    @property
+    def claim(self) -> tuple[int, int | None, str]:
+        """Once it is known, the channel goes by its id, and so survives a rename."""
+        return self.caller.credential_id, self.channel_id, self.channel_name
+
+
+class Audience:
+    def __init__(self) -> None:
+        self._viewers: dict[int, set[Viewer]] = {}
+        self._memberships: dict[int, frozenset[int]] = {}
+        self._members: dict[int | None, set[int]] = {}
+
+    def __iter__(self) -> Iterator[Viewer]:
+        return (viewer for viewers in self._viewers.values() for viewer in viewers)
+
+    def members_of(self, channel_id: int | None) -> Collection[int]:
+        """The accounts in a channel that have a viewer in this process."""
+        return self._members.get(channel_id, _NOTHING)
+
+    def add(self, viewer: Viewer) -> None:
+        self._viewers.setdefault(viewer.caller.id, set()).add(viewer)
+
+    def remove(self, viewer: Viewer) -> None:
+        account_id = viewer.caller.id
+        self._viewers[account_id].remove(viewer)
+        if not self._viewers[account_id]:
+            self._set_memberships(account_id, _NOTHING)
+            del self._viewers[account_id], self._memberships[account_id]
+
+    def in_doubt_after(self, changes: Iterable[Change]) -> set[Viewer]:
+        """The viewers whose access these changes may have altered."""
+        doubted: set[Viewer] = set()
+        channels = set()
+        for change in changes:
+            if change.kind in ("join", "leave", "preference", "account", "credential"):
+                doubted.update(self._viewers.get(change.account_id or 0, ()))
+            elif change.kind == "channel":
+                channels.add(change.channel_id)
+        if channels:
+            doubted.update(
+                viewer
+                for viewer in self
+                if viewer.channel_id in channels
+                or (viewer.channel_id is None and viewer.channel_name not in ("", ALL_CHANNELS))
+            )
+        return doubted
+
+    def update(self, viewer: Viewer, standing: Standing | None) -> None:
+        if viewer not in self._viewers.get(viewer.caller.id, ()):
+            return
+        if standing is None:
+            viewer.revoked = True
+            viewer.cancel_scope.cancel()
+            channel_id, channels = None, _NOTHING
+        else:
+            self._set_memberships(viewer.caller.id, standing.memberships)
+            channel_id = standing.channel_id
+            if viewer.channel_name == ALL_CHANNELS:
+                channels = standing.memberships
+            else:
+                channels = frozenset([channel_id]) if channel_id else _NOTHING
+        if channels != viewer.channels:
+            viewer.channel_id, viewer.channels = channel_id, channels
+            for follower in viewer.followers:
+                follower.realign()
+
+    def _set_memberships(self, account_id: int, channels: frozenset[int]) -> None:
+        before = self._memberships.get(account_id, _NOTHING)
+        for channel_id in channels - before:
+            self._members.setdefault(channel_id, set()).add(account_id)
+        for channel_id in before - channels:
+            self._members[channel_id].remove(account_id)
+            if not self._members[channel_id]:
+                del self._members[channel_id]
+        self._memberships[account_id] = channels

@@ -1,0 +1,60 @@
+"""What a kind of event must say about itself in order to be streamed, fetched and held."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Final, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from livechat.chat.log import Change
+from livechat.chat.store import Store
+from livechat.hub.audience import Audience, Viewer
+
+Key = TypeVar("Key")
+
+EVERY_KEY: Final[Iterable[Any]] = [object()]
+
+
+class Expiring(NamedTuple):
+    """A state that changes by itself after some seconds, with no write to say so."""
+
+    state: msgspec.Struct
+    seconds: float
+
+
+def by_account(viewer: Viewer) -> int:
+    return viewer.caller.id
+
+
+def by_channel(viewer: Viewer) -> int | None:
+    return viewer.channel_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collector(Generic[Key]):
+    event: str
+    # The state of a key that `load` leaves out, and of the key None.
+    empty: msgspec.Struct
+    # Viewers with the same key share one state.
+    key: Callable[[Viewer], Key | None]
+    # One query for many keys.
+    load: Callable[[Store, list[Key]], Awaitable[Mapping[Key, msgspec.Struct | Expiring]]]
+    # The keys whose state a change may alter, or EVERY_KEY.
+    concerns: Callable[[Change, Audience], Iterable[Key | None]]
+
+    # The minimum interval grows with the audience, from the shortest to the longest.
+    shortest_interval: float = 0.1
+    interval_per_reader: float = 0.001
+    longest_interval: float = 1
+    # Streamed only to a viewer that names itself, as a browser tab does.
+    tabs_only: bool = False
+    # Depends on what Python derives from the text of messages.
+    derived: bool = False
+
+    @property
+    def in_channel(self) -> bool:
+        return self.key is by_channel
+
+    def interval(self, readers: int) -> float:
+        wanted = max(self.shortest_interval, readers * self.interval_per_reader)
+        return min(wanted, self.longest_interval)

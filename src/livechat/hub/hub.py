@@ -1,0 +1,162 @@
+"""Reads the log whenever it is told to look, and applies it: access, then messages, then views."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
+import trio
+
+from livechat.chat.access import Caller
+from livechat.chat.log import Log, News
+from livechat.chat.messages import LARGEST_ID
+from livechat.chat.store import Store
+from livechat.errors import TooMany, Unavailable
+from livechat.faults import Fault
+from livechat.hub.audience import Audience, Viewer
+from livechat.hub.collector import Collector
+from livechat.hub.feed import Feed
+from livechat.hub.feeds import Feeds, sweep
+from livechat.hub.views import Views
+from livechat.wakeup import Busy, Wakeup
+
+RETRY_SECONDS = 0.25  # Well inside the two seconds in which delivery must be back.
+SHORT_LIVED_SECONDS = 300  # A hub that slept longer may have missed rows that are pruned by now.
+
+Slot = Literal["streams", "held requests"]
+
+
+class _Round:
+    """One read of the log, and those who wait for it."""
+
+    def __init__(self) -> None:
+        self.newcomers: list[Viewer] = []
+        self.applied = trio.Event()
+        self.error: str | None = None
+
+
+class Hub:
+    def __init__(self, store: Store, log: Log, collectors: Iterable[Collector[Any]]) -> None:
+        self.store = store
+        self.position = 0
+        self.audience = Audience()
+        self.feeds = Feeds(log)
+        self.views = {collector.event: Views(self, collector) for collector in collectors}
+        self.urgent = Busy()  # Messages are on their way, and badges should wait.
+        self.observers: list[Callable[[News, bool], None]] = []  # Get each read, and `reload`.
+        self.slots: Counter[tuple[Slot, int]] = Counter()
+        self.stopping = False
+        self._log = log
+        self._pulse_position = 0
+        self._read_at = 0.0
+        self._reload = True
+        self._next_round = _Round()
+        self._wakeup = Wakeup()
+        self._fault = Fault("reading the log")
+
+    def look(self) -> None:
+        self._wakeup.wake()
+
+    def reload(self) -> None:
+        """Trust nothing that is kept in memory: changes may have been missed."""
+        self._reload = True
+        self.look()
+
+    async def catch_up(self) -> None:
+        """Return once every write that was committed before this call has been applied."""
+        awaited = self._next_round
+        self.look()
+        await awaited.applied.wait()
+        if awaited.error:
+            raise Unavailable(awaited.error)
+
+    async def reach(self, position: int) -> None:
+        if self.position < position:
+            await self.catch_up()
+
+    @contextlib.contextmanager
+    def viewer(
+        self, caller: Caller, channel: str, client: str, slot: Slot, most: int
+    ) -> Iterator[Viewer]:
+        """Takes one of the caller's slots, and frees it however the block ends."""
+        key = (slot, caller.id)
+        if self.slots[key] >= most:
+            raise TooMany(f"an account may have {most} {slot} open: close one", retry_after=5)
+        viewer = Viewer(caller, channel, client)
+        self.slots[key] += 1
+        self.audience.add(viewer)
+        try:
+            yield viewer
+        finally:
+            self.audience.remove(viewer)
+            self.slots[key] -= 1
+            if not self.slots[key]:
+                del self.slots[key]
+
+    async def admit(self, viewer: Viewer) -> None:
+        """Learn what the viewer may see. From then on the log keeps that current."""
+        self._next_round.newcomers.append(viewer)
+        await self.catch_up()
+        if self.stopping:
+            viewer.cancel_scope.cancel()
+
+    def stop(self) -> None:
+        self.stopping = True
+        for viewer in self.audience:
+            viewer.cancel_scope.cancel()
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            for views in self.views.values():
+                nursery.start_soon(views.serve_newcomers)
+                nursery.start_soon(views.follow_changes)
+            while True:
+                await self._wakeup.wait()
+                with self.urgent:
+                    succeeded = await self._run_round()
+                if not succeeded:
+                    await trio.sleep(RETRY_SECONDS)
+                    self.reload()
+
+    async def _run_round(self) -> bool:
+        this_round, self._next_round = self._next_round, _Round()
+        try:
+            changed = await self._apply_news(this_round.newcomers)
+        except Exception as error:
+            self._fault.failed_unless_outage(error)
+            this_round.error = (
+                str(error) if isinstance(error, Unavailable) else "cannot read the log"
+            )
+            return False
+        finally:
+            this_round.applied.set()
+        await sweep(changed, self.position)
+        return True
+
+    async def _apply_news(self, newcomers: list[Viewer]) -> list[Feed]:
+        reload, self._reload = self._reload, False
+        reload |= time.time() - self._read_at > SHORT_LIVED_SECONDS
+        if reload:
+            news = await self._log.news(LARGEST_ID, LARGEST_ID)
+        else:
+            news = await self._log.news(self.position, self._pulse_position)
+        # Positions go back when PostgreSQL has crashed, or was replaced by an older copy.
+        reload |= news.head < self.position or news.pulse_head < self._pulse_position
+
+        # Access is read after the news, so it holds every removal that the news does.
+        doubted = self.audience if reload else self.audience.in_doubt_after(news.changes)
+        if viewers := list({*newcomers, *doubted}):
+            standings = await self._log.standings([viewer.claim for viewer in viewers])
+            for viewer, standing in zip(viewers, standings, strict=True):
+                self.audience.update(viewer, standing)
+
+        self.position, self._pulse_position = news.head, news.pulse_head
+        self._read_at = time.time()
+        changed = self.feeds.absorb(news, reload=reload)
+        if news.changes or reload:
+            for views in self.views.values():
+                views.notice(news.changes, reload=reload)
+            for observe in self.observers:
+                observe(news, reload)
+        return changed

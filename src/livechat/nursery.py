@@ -1,0 +1,58 @@
+"""One connection to /events: its tasks and its lifetime."""
+
+import contextlib
+import random
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+import trio
+
+from livechat.collectors import collect
+from livechat.cursor import drive_messages
+from livechat.hub.audience import Viewer
+from livechat.hub.hub import Hub
+from livechat.settings import Settings
+from livechat.sse import frames
+from livechat.sse.asgi import Receive
+from livechat.sse.outbox import Outbox
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    settings: Settings
+    viewer: Viewer
+    outbox: Outbox
+    receive: Receive
+
+
+async def stream_events(hub: Hub, stream: Stream, after: int | None) -> None:
+    async with open_lifetime(stream) as nursery:
+        nursery.start_soon(drive_messages, hub, stream.viewer, after, stream.outbox)
+        for views in hub.views.values():
+            if stream.viewer.client or not views.collector.tabs_only:
+                nursery.start_soon(collect, views, stream.viewer, stream.outbox)
+
+
+@contextlib.asynccontextmanager
+async def open_lifetime(stream: Stream) -> AsyncIterator[trio.Nursery]:
+    """A nursery that ends at its deadline, on a disconnect, or when the hub cancels the viewer:
+    its login was revoked, or the server is stopping.
+
+    The jitter keeps clients that connected together from reconnecting together for ever.
+    """
+    settings, lifetime = stream.settings, stream.viewer.cancel_scope
+    seconds = settings.stream_lifetime + random.uniform(0, settings.stream_jitter)
+    lifetime.deadline = trio.current_time() + seconds
+    with lifetime:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(_keep_alive, stream.outbox, settings.keepalive)
+            yield nursery
+            while (await stream.receive())["type"] != "http.disconnect":
+                pass
+            lifetime.cancel()
+
+
+async def _keep_alive(outbox: Outbox, seconds: float) -> None:
+    while True:
+        await trio.sleep(seconds)
+        await outbox.send(frames.KEEPALIVE)

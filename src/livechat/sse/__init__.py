@@ -1,0 +1,1 @@
+"""Server-sent events: frames, and the ways they reach a socket."""

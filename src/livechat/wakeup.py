@@ -1,0 +1,54 @@
+"""Two small signals, for the paths that thousands of tasks wait on."""
+
+import trio
+
+
+class Wakeup:
+    """Wakes one task. Calls coalesce and never block; one that comes early is kept."""
+
+    __slots__ = ("_pending", "_task")
+
+    def __init__(self) -> None:
+        self._pending = False
+        self._task: trio.lowlevel.Task | None = None
+
+    def wake(self) -> None:
+        if self._task is None:
+            self._pending = True
+        else:
+            task, self._task = self._task, None
+            trio.lowlevel.reschedule(task)
+
+    async def wait(self) -> None:
+        if self._pending:
+            await trio.lowlevel.checkpoint()
+            self._pending = False
+        else:
+            self._task = trio.lowlevel.current_task()
+            await trio.lowlevel.wait_task_rescheduled(self._abort)
+
+    def _abort(self, _: object) -> trio.lowlevel.Abort:
+        self._task = None
+        return trio.lowlevel.Abort.SUCCEEDED
+
+
+class Busy:
+    """Counts `with` blocks in progress, so that others can wait until there are none."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._waiting = trio.lowlevel.ParkingLot()
+
+    def __enter__(self) -> None:
+        self.count += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.count -= 1
+        if not self.count and self._waiting:
+            self._waiting.unpark_all()
+
+    async def wait_until_idle(self, at_most: float) -> None:
+        if self.count:
+            with trio.move_on_after(at_most):
+                while self.count:
+                    await self._waiting.park()
