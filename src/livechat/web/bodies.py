@@ -1,0 +1,57 @@
+"""Reading a request's body, within the limits, and decoding it as JSON."""
+
+import codecs
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import msgspec
+import trio
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from livechat.errors import BadInput, TooLarge, TooSlow
+from livechat.limits import JSON_BODY_BYTES, JSON_BODY_SECONDS
+from livechat.sse.asgi import Receive
+
+T = TypeVar("T")
+
+
+async def read_limited(read: Callable[[], Awaitable[bytes]], declared_length: str) -> bytes:
+    try:
+        if declared_length.isdecimal() and int(declared_length[:20]) > JSON_BODY_BYTES:
+            raise RequestEntityTooLarge
+        with trio.move_on_after(JSON_BODY_SECONDS):
+            return await read()
+    except RequestEntityTooLarge:
+        raise TooLarge(f"the body is larger than the limit of {JSON_BODY_BYTES:,} bytes") from None
+    raise TooSlow(f"the body did not arrive within {JSON_BODY_SECONDS} seconds")
+
+
+async def receive_body(receive: Receive) -> bytes:
+    """Plain ASGI's twin of Quart's request.get_data()."""
+    body = bytearray()
+    while True:
+        event = await receive()
+        if event["type"] == "http.disconnect":
+            raise BadInput("the connection closed before the body ended")
+        body += event["body"]
+        if len(body) > JSON_BODY_BYTES:
+            raise RequestEntityTooLarge
+        if not event["more_body"]:
+            return bytes(body)
+
+
+def decode_json(body: bytes, shape: type[T]) -> T:
+    """An empty body counts as `{}`."""
+    if b"\\u0000" in body and b"\\u0000" in body.replace(b"\\\\", b""):
+        raise BadInput("the body holds a NUL character, which text cannot contain")
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8) or b"{}", type=shape)
+    except msgspec.ValidationError as error:
+        raise BadInput(str(error)) from None
+    except msgspec.DecodeError as error:
+        hint = " (half of a surrogate pair?)" if b"\\ud" in body.lower() else ""
+        raise BadInput(f"the body is not valid JSON: {error}{hint}") from None
+    except UnicodeDecodeError:
+        raise BadInput("the body is not UTF-8, or holds half of a surrogate pair") from None
+    except RecursionError:
+        raise BadInput("the body's JSON is nested too deeply") from None

@@ -1,0 +1,49 @@
+"""The web client: one page at every address of its own, and its files."""
+
+from livechat.errors import NotFound
+from livechat.web import assets
+from livechat.web.call import Call
+from livechat.web.routing import route
+
+PAGES = ("/", "/login", "/search", "/mentions", "/browse", "/settings", "/admin")
+SECTIONS = ("/c", "/join", "/reset", "/settings", "/admin")
+POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+async def page(call: Call, rest: str = "") -> bytes:
+    # No referrer leaves the site: an invite's code is in the address.
+    call.reply_headers |= {"content-security-policy": POLICY, "referrer-policy": "same-origin"}
+    return await static_file(call, "index.html")
+
+
+for _path in (*PAGES, *(f"{section}/<path:rest>" for section in SECTIONS)):
+    route("GET", _path, access="anyone")(page)
+
+
+@route("GET", "/sw.js", access="anyone")
+@route("GET", "/manifest.webmanifest", access="anyone")
+async def root_file(call: Call) -> bytes:
+    return await static_file(call, call.scope["path"][1:])
+
+
+@route("GET", "/static/<path:name>", access="anyone")
+async def static_file(call: Call, name: str) -> bytes:
+    if name not in assets.asset_names():
+        raise NotFound(f"there is no file {name[:200]!r}")
+    asset = assets.asset(name)
+    call.reply_headers |= {
+        "content-type": asset.type,
+        "etag": f"W/{asset.etag}",
+        "cache-control": "no-cache",
+        "vary": "accept-encoding",
+    }
+    if assets.matches(call.headers.get("if-none-match", ""), asset.etag):
+        call.status = 304
+        return b""
+    if "gzip" in call.headers.get("accept-encoding", "") and len(asset.gzipped) < len(asset.body):
+        call.reply_headers["content-encoding"] = "gzip"
+        return asset.gzipped
+    return asset.body

@@ -1,0 +1,91 @@
+"""The two streams: /events, and /wake, which carries no data."""
+
+import random
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from livechat.cursor import parse_cursor
+from livechat.errors import Unavailable
+from livechat.nursery import Stream, open_lifetime, stream_events
+from livechat.sse import frames
+from livechat.sse.connection import connection_of
+from livechat.sse.outbox import Outbox, SocketOutbox
+from livechat.web.call import Call
+from livechat.web.routing import route
+from livechat.web.watching import WatchMessages, admit
+
+RECYCLE_RETRY = (0.2, 0.6)  # Seconds; a recycle should go unnoticed.
+OUTAGE_RETRY = (0.5, 2.0)  # Spreads the crowd that comes back after a stop.
+WAKE_INTERVAL = 0.1
+
+_WAKE = frames.event("wake", b"")
+_HEADERS = [
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"cache-control", b"no-cache, no-store, no-transform"),
+    (b"x-accel-buffering", b"no"),
+]
+
+
+@route("GET", "/events", direct=True, access="anyone")
+async def events(call: Call, query: WatchMessages) -> None:
+    """The stream: every event, resuming from `Last-Event-ID`. It needs a login."""
+    hub, lease = call.services.hub, call.services.lease
+    after = parse_cursor(call.headers.get("last-event-id") or query.after)
+
+    async def run(stream: Stream) -> None:
+        tab = (call.caller.id, query.client)
+        with lease.online(tab):
+            with trio.move_on_after(1):  # So that the first `online_users` has the caller in it.
+                await lease.wait_until_stored(tab)
+            await stream_events(hub, stream, after)
+
+    await _serve(call, query.address, query.client, run)
+
+
+@route("GET", "/wake", direct=True, access="anyone")
+async def wake(call: Call) -> None:
+    """An empty `wake` event whenever anything the caller may see changes. It needs a login."""
+
+    async def run(stream: Stream) -> None:
+        with call.services.wakers.subscribe(call.caller.id) as wakeup:
+
+            async def signal() -> None:
+                while True:
+                    await wakeup.wait()
+                    await stream.outbox.send(_WAKE)
+                    await trio.sleep(WAKE_INTERVAL)
+
+            async with open_lifetime(stream) as nursery:
+                nursery.start_soon(signal)
+
+    await _serve(call, "", "", run)
+
+
+async def _serve(
+    call: Call, channel: str, client: str, run: Callable[[Stream], Awaitable[None]]
+) -> None:
+    """Checks the login itself: EventSource gives up for good on a 503, so an outage is a 200."""
+    hub, settings = call.services.hub, call.services.settings
+    try:
+        await call.authenticate(may_be_stale=False)
+        with hub.viewer(
+            call.caller, channel, client, "streams", settings.streams_per_user
+        ) as viewer:
+            await admit(call.services, viewer)
+            outbox = await _start(call, RECYCLE_RETRY)
+            await run(Stream(settings, viewer, outbox, call.receive))
+    except Unavailable:
+        outbox = await _start(call, OUTAGE_RETRY)
+    await outbox.close(frames.retry(random.uniform(*OUTAGE_RETRY)) if hub.stopping else None)
+
+
+async def _start(call: Call, retry: tuple[float, float]) -> Outbox:
+    call.scope["livechat.is_stream"] = True
+    await call.send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+    connection, version = connection_of(call.scope), call.scope["http_version"]
+    outbox = Outbox(call.send, connection)
+    await outbox.send(frames.retry(random.uniform(*retry)))
+    if connection.is_plain and version != "2":
+        return SocketOutbox(call.send, connection, chunked=version == "1.1")
+    return outbox

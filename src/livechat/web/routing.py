@@ -1,0 +1,128 @@
+"""Routes, declared once with their types: for serving, for OpenAPI and for the access test.
+
+A handler takes the Call, its path's parameters by name, and optionally `query` and `body`, each
+a msgspec Struct. It returns a Struct, None, bytes or an async iterator of bytes.
+"""
+
+import http
+import importlib
+import logging
+import math
+import pkgutil
+import typing
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from livechat.errors import BadInput, Forbidden, LivechatError, NotFound
+from livechat.sse.frames import encode
+from livechat.web.bodies import decode_json
+from livechat.web.call import Call
+
+Handler = Callable[..., Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
+Access = Literal["anyone", "user", "admin"]
+Body = bytes | AsyncIterator[bytes]
+
+log = logging.getLogger(__name__)
+
+
+class Problem(msgspec.Struct):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+@dataclass
+class Route:
+    method: str
+    path: str  # With parameters as <name>.
+    handler: Handler
+    access: Access = "user"
+    status: int = 200
+    # What the handler's bytes hold, if they are JSON.
+    returns: Any = None
+    # Served as plain ASGI, past Quart: it streams, or every microsecond counts.
+    direct: bool = False
+    # The handler checks the credential in its own query, so a remembered caller will do.
+    rechecks_login: bool = False
+    types: dict[str, Any] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.types = typing.get_type_hints(self.handler, include_extras=True)
+
+    async def answer(self, call: Call, parameters: Mapping[str, str]) -> Body:
+        """Never raises: the status and the headers are left on the call."""
+        try:
+            return await self._answer(call, parameters)
+        except LivechatError as error:
+            if error.retry_after is not None:
+                call.reply_headers["retry-after"] = str(math.ceil(error.retry_after))
+            return problem(call, error.status, str(error))
+        except Exception:
+            log.exception("%s %s failed", self.method, self.path)
+            return problem(call, 500, "the server failed; its log has the cause")
+
+    async def _answer(self, call: Call, parameters: Mapping[str, str]) -> Body:
+        if self.method != "GET":
+            call.refuse_cross_site()
+        if self.access != "anyone":
+            await call.authenticate(may_be_stale=self.rechecks_login)
+        if self.access == "admin" and not call.caller.is_admin:
+            raise Forbidden("only an admin may do this")
+        arguments = {name: self._parameter(name, text) for name, text in parameters.items()}
+        if "query" in self.types:
+            try:
+                arguments["query"] = msgspec.convert(call.query, self.types["query"], strict=False)
+            except msgspec.ValidationError as error:
+                raise BadInput(f"in the query string: {error}") from None
+        if "body" in self.types:
+            arguments["body"] = decode_json(await call.read_body(), self.types["body"])
+        call.status = self.status
+        result = await self.handler(call, **arguments)
+        if isinstance(result, msgspec.Struct):
+            result = encode(result)
+        if result:
+            call.reply_headers.setdefault("content-type", "application/json")
+        return result or b""
+
+    def _parameter(self, name: str, text: str) -> Any:
+        if "\0" in text:
+            raise BadInput("the path holds a NUL character")
+        try:
+            return msgspec.convert(text, self.types[name], strict=False)
+        except msgspec.ValidationError:
+            raise NotFound(f"{text[:100]!r} is no {name.replace('_', ' ')}") from None
+
+
+_routes: list[Route] = []
+
+
+def route(method: str, path: str, **options: Any) -> Callable[[H], H]:
+    """Options are the fields of Route."""
+
+    def register(handler: H) -> H:
+        _routes.append(Route(method, path, handler, **options))
+        return handler
+
+    return register
+
+
+def all_routes() -> list[Route]:
+    package = importlib.import_module("livechat.web.routes")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return _routes
+
+
+def problem(call: Call, status: int, detail: str) -> bytes:
+    call.status = status
+    call.reply_headers["content-type"] = "application/problem+json"
+    if status == 401:
+        call.reply_headers["www-authenticate"] = "Bearer"
+    return encode(Problem("about:blank", http.HTTPStatus(status).phrase, status, detail))

@@ -1,0 +1,40 @@
+"""What streams and held requests have in common."""
+
+from typing import Annotated
+
+import msgspec
+import trio
+
+from livechat.chat import access, names
+from livechat.errors import Unavailable
+from livechat.hub.audience import Viewer
+from livechat.web.services import Services
+
+READ_SECONDS = 10  # A first read that takes longer means that the database hangs.
+DERIVE_SECONDS = 2  # How long a read waits for the mentions in a bulk of SQL writes.
+
+
+class Watch(msgspec.Struct):
+    channel: str = ""
+    client: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]*$", max_length=64)] = ""
+
+    @property
+    def address(self) -> str:
+        return names.channel_address(self.channel)
+
+
+class WatchMessages(Watch):
+    after: str = ""
+
+
+def too_slow() -> Unavailable:
+    return Unavailable("the database does not answer in time")
+
+
+async def admit(services: Services, viewer: Viewer) -> None:
+    with trio.move_on_after(READ_SECONDS) as patience:
+        await services.hub.admit(viewer)
+    if patience.cancelled_caught:
+        raise too_slow()
+    if viewer.revoked:
+        raise access.logged_out()
