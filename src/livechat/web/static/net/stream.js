@@ -54,9 +54,8 @@ export function dispatch(name, data) {
 
 /** Points the stream at a feed, or with null at the personal events alone. @param {Feed | null} next */
 export function follow(next) {
-  if (source && !next && !feed.value) return;
   feed.value = next;
-  reconnect();
+  if (next || !source || source.url.includes("channel=")) reconnect();
 }
 
 export function reconnect() {

@@ -12,7 +12,8 @@ function view(event, field, initial) {
 
 /** A view of the open channel, which is empty until the next channel's arrives. @type {typeof view} */
 function channelView(event, field, initial) {
-  const signal = view(event, field, initial);
+  const signal = new Signal(initial);
+  onEvent(event, (data) => feed.value && (signal.value = data[field]));
   feed.subscribe(() => (signal.value = initial));
   return signal;
 }

@@ -18,6 +18,8 @@ export class ReadMark {
   /** After "Mark unread" the messages on screen must stay unread. */
   #held = false;
 
+  #watching = false;
+
   /** @param {string} channel */
   constructor(channel) {
     this.#channel = channel;
@@ -26,7 +28,7 @@ export class ReadMark {
   /** Forgets the last visit. */
   reset() {
     this.#mark = this.line.value = null;
-    this.#held = false;
+    this.#held = this.#watching = false;
   }
 
   /** @param {{ message_id: number, posted: number }} mark What the server has. */
@@ -49,14 +51,17 @@ export class ReadMark {
     if (messages.some((message) => ReadMark.isNew(message, mark.posted))) this.line.value = mark;
   }
 
-  /** @param {Message} message One that is on screen. */
-  saw(message) {
+  /** @param {Message[]} onScreen */
+  saw(onScreen) {
     if (!this.#mark || this.#held) return;
-    if (message.posted > this.#mark.posted) {
+    const [message] = onScreen.toSorted((a, b) => b.posted - a.posted);
+    if (message?.posted > this.#mark.posted) {
       this.#mark = { message_id: message.id, posted: message.posted };
-      // Posting has already moved the server's mark.
-      this.#unreported = message.author === me.value.username && message.client_id ? null : message;
+      // A post made while we watched has already moved the server's mark.
+      const justPosted = this.#watching && message.author === me.value.username;
+      this.#unreported = justPosted ? null : message;
     }
+    this.#watching = true;
     if (this.#unreported) this.#report();
   }
 

@@ -50,6 +50,7 @@ export class Room {
 
   /** Loads the channel, then keeps it current until `life` ends. @param {AbortSignal} life */
   async enter(life) {
+    feed.value = null;
     this.fresh = false;
     this.timeline.anchor = null;
     this.readMark.reset();

@@ -9,10 +9,14 @@ import { toast } from "./toast.js";
 
 /** @type {AudioContext | undefined} */
 let audio;
+let chimeEnds = 0;
 
 /** Two soft notes. */
 export function chime() {
   audio ??= new AudioContext();
+  audio.resume(); // Browsers keep it silent, with its clock stopped, until the page has been used.
+  if (audio.currentTime < chimeEnds) return;
+  chimeEnds = audio.currentTime + 1;
   for (const [delay, frequency] of [
     [0, 660],
     [0.11, 880],

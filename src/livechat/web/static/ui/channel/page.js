@@ -29,7 +29,7 @@ export function channelPage(name, life) {
   const entered = room.enter(life);
   const composer = new Composer(room, draftFor(name), life);
   const list = (composer.list = new MessageList(room, composer));
-  const timeline = new TimelineView(list, life);
+  const timeline = new TimelineView(list, linkedId() > 0, life);
   composer.onSend = () => {
     room.readMark.release();
     timeline.showLatest();
@@ -39,7 +39,7 @@ export function channelPage(name, life) {
   const footer = channelFooter(room, composer, life);
   const column = h(
     "div",
-    { class: "channel" },
+    { class: "channel-column" },
     channelHeader(room, life),
     ...banners,
     timeline.element,
@@ -62,6 +62,8 @@ export function channelPage(name, life) {
   return element;
 }
 
+const linkedId = () => Math.max(Number(route.value.args[1]) || 0, 0);
+
 /** The same place under another name. @param {string} name */
 function moveTo(name) {
   const [, id] = route.value.args;
@@ -70,10 +72,10 @@ function moveTo(name) {
 
 /** Shows the message that the URL names. @param {TimelineView} timeline @param {AbortSignal} life */
 function followLinks(timeline, life) {
-  let shown = { id: 0, search: location.search };
+  let shown = { id: -1, search: location.search };
   const follow = () => {
     const before = shown;
-    shown = { id: Number(route.value.args[1]) || 0, search: location.search };
+    shown = { id: linkedId(), search: location.search };
     const onlyThePanelChanged = shown.id === before.id && shown.search !== before.search;
     if (life.aborted || onlyThePanelChanged) return;
     if (shown.id) timeline.showMessage(shown.id);

@@ -22,12 +22,15 @@ export class TimelineView {
   /** The reader was away, so what came since needs the "New messages" line. */
   #away = true;
   #sawLine = false;
+  /** The URL names a message. Until it is found, the newest must not be shown, and so read. */
+  #seeking;
   #top = h("div", { class: "timeline-top" });
   #toNew = this.#pill("top", "up", "Jump to first unread", () => this.#showFirstNew());
   #toLatest = this.#pill("bottom", "down", "Jump to latest", () => this.showLatest());
 
-  /** @param {import("../message/list.js").MessageList} list @param {AbortSignal} life */
-  constructor(list, life) {
+  /** @param {import("../message/list.js").MessageList} list @param {boolean} seeking @param {AbortSignal} life */
+  constructor(list, seeking, life) {
+    this.#seeking = seeking;
     const room = (this.room = list.room);
     this.list = list;
     this.life = life;
@@ -66,6 +69,7 @@ export class TimelineView {
   }
 
   async showLatest() {
+    this.#seeking = false;
     if (this.room.timeline.hasNewer) await this.room.timeline.loadLatest();
     this.room.timeline.anchor = null;
     this.scroller.toEnd();
@@ -97,14 +101,17 @@ export class TimelineView {
     const { timeline } = this.room;
     if (!timeline.has(id)) await timeline.loadAround(id).catch(ignoreRefusal);
     timeline.anchor = id;
+    this.#seeking = false;
     this.#target = target;
     this.redraw();
   }
 
   #render() {
+    if (this.#seeking) return;
     const { timeline, readMark, name, status } = this.room;
     const messages = timeline.messages.value;
-    if (this.#away && readMark.known && this.room.fresh && !document.hidden) {
+    const missing = this.#away || (!this.scroller.following && !readMark.line.value);
+    if (missing && readMark.known && this.room.fresh && !document.hidden) {
       this.#away = false;
       if (this.room.channel.value?.member) readMark.drawLine(messages);
     }
@@ -139,9 +146,7 @@ export class TimelineView {
     if (timeline.hasNewer) scroller.following = false;
     const seen = scroller.onScreen().map(({ message }) => message);
     timeline.anchor = scroller.following ? null : (seen[0]?.id ?? timeline.anchor);
-    if (!this.#away && room.channel.value?.member && seen.length) {
-      readMark.saw(seen.reduce((a, b) => (b.posted > a.posted ? b : a)));
-    }
+    if (!this.#away && room.channel.value?.member) readMark.saw(seen);
 
     const isNew = (/** @type {Message} */ message) =>
       ReadMark.isNew(message, readMark.line.value?.posted ?? Infinity);
