@@ -16,6 +16,7 @@ COMMANDS = {
     "wait": "wait",
     "ask": "ask",
     "search": "search",
+    "user": "user",
 }
 
 

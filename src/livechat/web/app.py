@@ -111,4 +111,5 @@ def _response(call: Call, body: Body) -> quart.Response:
     if call.status in (204, 304):
         del response.headers["content-length"]
     response.headers.update(_DEFAULT_HEADERS | call.reply_headers)
+    response.headers.setlist("set-cookie", call.reply_cookies)
     return response

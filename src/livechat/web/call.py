@@ -7,6 +7,7 @@ from werkzeug.http import parse_cookie
 
 from livechat.chat import access
 from livechat.chat.access import Caller
+from livechat.chat.audit import Actor
 from livechat.errors import BadInput, Forbidden, NotLoggedIn
 from livechat.sse.asgi import Receive, Scope, Send
 from livechat.web.services import Services
@@ -33,6 +34,7 @@ class Call:
             self.headers[name] = value
         self.status = 200
         self.reply_headers: dict[str, str] = {}
+        self.reply_cookies: list[str] = []  # Not for direct routes.
 
     @property
     def query(self) -> dict[str, str]:
@@ -49,6 +51,11 @@ class Call:
         return self.services.proxies.client_behind(
             self._peer, self.headers.get("x-forwarded-for", "")
         )
+
+    @property
+    def actor(self) -> Actor:
+        """The caller, for the audit log."""
+        return Actor(self.caller.username, self.address, self.caller.id)
 
     @property
     def is_secure(self) -> bool:

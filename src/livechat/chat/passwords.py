@@ -1,0 +1,53 @@
+"""Argon2id, in threads. Each hash takes 64 MiB and a core, so only a few run or wait at once."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
+
+import argon2
+import trio
+
+from livechat import limits
+from livechat.errors import BadInput, Unavailable
+
+T = TypeVar("T")
+
+_MOST_WAITING = 100
+_hasher = argon2.PasswordHasher()
+_threads = trio.CapacityLimiter(2)
+
+
+async def hash_new(password: str) -> str:
+    if not limits.SHORTEST_PASSWORD <= len(password) <= limits.LONGEST_PASSWORD:
+        raise BadInput(
+            f"a password has {limits.SHORTEST_PASSWORD} to {limits.LONGEST_PASSWORD:,} characters"
+        )
+    return await _in_thread(lambda: _hasher.hash(_normal(password)))
+
+
+async def matches(password_hash: str | None, password: str) -> bool:
+    """Takes as long with no hash as with one, so that the time does not tell who exists."""
+    if len(password) > limits.LONGEST_PASSWORD:
+        return False
+
+    def check() -> bool:
+        try:
+            return _hasher.verify(password_hash or "", _normal(password))
+        except argon2.exceptions.VerifyMismatchError:
+            return False
+        except (ValueError, argon2.exceptions.VerificationError):  # It is no Argon2 hash.
+            _hasher.hash(_normal(password))
+            return False
+
+    return await _in_thread(check)
+
+
+def _normal(password: str) -> str:
+    # Keyboards disagree on whether é is one character or two.
+    return unicodedata.normalize("NFKC", password)
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    if _threads.statistics().tasks_waiting >= _MOST_WAITING:
+        raise Unavailable("too many passwords are being checked at once")
+    return await trio.to_thread.run_sync(work, limiter=_threads)
