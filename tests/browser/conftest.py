@@ -1,0 +1,70 @@
+import asyncio
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.tab import Tab, log_in
+from tests.support import PATIENCE
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+# Not for the session: while Playwright runs, it owns the thread's asyncio loop.
+@pytest.fixture(scope="module")
+def chromium():
+    path = shutil.which("chromium")
+    assert path, "the browser tests need chromium on the PATH; scripts/test installs it"
+    # Otherwise, once trio-asyncio is imported, new loops are its own, which Playwright cannot drive.
+    asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+    asyncio.set_event_loop_policy(None)
+
+
+@pytest.fixture
+def visit(chromium):
+    """Opens a page in a browser of the person's own: `visit(alice, "/c/general", **options)`.
+
+    The options are those of Playwright's new_context. A stranger is not logged in. An uncaught
+    error or a breach of the Content-Security-Policy in any tab fails the test.
+    """
+    contexts, errors = [], []
+
+    def note_breach(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_browser(person, path="/", **options):
+        defaults = {"base_url": person.server.url, "locale": "en-GB", "timezone_id": "UTC"}
+        context = chromium.new_context(**defaults | options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE * 1000)
+        context.on("weberror", lambda error: errors.append(error.error.stack or str(error.error)))
+        context.on("console", note_breach)
+        if person.username:
+            log_in(context, person)
+        return Tab(context.new_page()).goto(path)
+
+    yield open_browser
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def alice(server):
+    return server.user("alice")
+
+
+@pytest.fixture
+def bob(server):
+    return server.user("bob")
+
+
+@pytest.fixture
+def room(alice, bob):
+    """A public channel that Alice made, with Bob in it."""
+    return alice.new_channel(members=[bob])

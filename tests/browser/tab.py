@@ -1,0 +1,117 @@
+"""What a person does in a tab, found by role and label as they would find it."""
+
+import hashlib
+import io
+import re
+import secrets
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from livechat.web.call import SESSION_COOKIE
+from tests.support import eventually
+
+
+def log_in(context, person):
+    """Skips the form, and with it the password hashing, which is slow on purpose."""
+    secret = secrets.token_urlsafe()
+    person.server.sql(
+        "INSERT INTO credential (account_id, kind, secret_hash) VALUES (%s, 'login', %s)",
+        (person.id, hashlib.sha256(secret.encode()).digest()),
+    )
+    context.add_cookies([{"name": SESSION_COOKIE, "value": secret, "url": person.server.url}])
+
+
+def fill_channel(person, channel, count, prefix="line"):
+    """Posts "line 1." to "line COUNT." in one write, and returns their ids."""
+    rows = person.server.sql(
+        """INSERT INTO message (channel_id, author_id, text)
+           SELECT c.id, %s, %s || ' ' || n || '.' FROM channel c, generate_series(1, %s) n
+           WHERE c.name = %s ORDER BY n RETURNING id""",
+        (person.id, prefix, count, channel),
+    )
+    return sorted(message_id for (message_id,) in rows)
+
+
+def picture(name, width=200, height=200):
+    """A PNG, in the form that a file chooser takes."""
+    encoded = io.BytesIO()
+    Image.new("RGB", (width, height), "teal").save(encoded, "PNG")
+    return {"name": name, "mimeType": "image/png", "buffer": encoded.getvalue()}
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+        self.composer = page.get_by_role("textbox", name=re.compile("^Message "))
+        self.log = page.get_by_role("log", name="Conversation")
+        self.messages = self.log.get_by_role("article")
+        self.sidebar = page.get_by_role("navigation", name="Channels and conversations")
+        self.panel = page.get_by_role("complementary")
+        self.dialog = page.get_by_role("dialog")
+        self.heading = page.get_by_role("heading", level=1)
+
+    def goto(self, path):
+        self.page.goto(path)
+        return self
+
+    def another_tab(self, path):
+        return Tab(self.page.context.new_page()).goto(path)
+
+    def live(self):
+        """Waits until the stream is delivering."""
+        expect(self.page.locator(".connection")).to_have_attribute("data-state", "live")
+        return self
+
+    def until(self, condition):
+        """Like eventually(), but lets Playwright deliver its events meanwhile."""
+        return eventually(lambda: self.page.evaluate("0") or condition())
+
+    def say(self, text):
+        self.composer.fill(text)
+        self.composer.press("Enter")
+
+    def message(self, text):
+        """The row whose own text, not its quote, holds `text`."""
+        return self.messages.filter(has=self.page.locator(".markdown", has_text=text))
+
+    def posted(self, text):
+        """Waits until the server has it, and it is shown once."""
+        row = self.message(text)
+        expect(row.and_(self.page.locator("[data-id]"))).to_be_visible()
+        expect(row).to_have_count(1)
+        return row
+
+    def act_on(self, text, action):
+        """Uses a message's toolbar, or the menu behind it."""
+        row = self.posted(text)
+        row.hover()
+        if action in ("Add reaction", "Reply", "Open thread", "Edit"):
+            row.get_by_role("button", name=action, exact=True).click()
+        else:
+            self.choose("More actions", action)
+
+    def choose(self, menu, item):
+        self.page.get_by_role("button", name=menu).click()
+        self.page.get_by_role("menuitem", name=item, exact=True).click()
+
+    def press(self, name):
+        """A button of the open dialog, or else of the page."""
+        within = self.dialog if self.dialog.count() else self.page
+        within.get_by_role("button", name=name, exact=True).click()
+
+    def fill(self, label, text):
+        self.page.get_by_label(label, exact=True).fill(text)
+
+    def link_to(self, name):
+        return self.sidebar.get_by_role("link", name=name)
+
+    def set_hidden(self, hidden):
+        """Headless Chromium shows every tab, so the page is told what a real one would be."""
+        self.page.evaluate(
+            """hidden => {
+                Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            hidden,
+        )
