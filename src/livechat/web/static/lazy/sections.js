@@ -17,7 +17,8 @@ export function tabbedPage(title, tabs, life) {
   const links = tabs.map((tab) =>
     h("a", { href: `/${base}/${tab.slug}`, "aria-current": tab === current && "page" }, tab.label),
   );
-  if (args[0]) queueMicrotask(() => links[tabs.indexOf(current)].focus());
+  // The link that was pressed is about to be replaced.
+if (document.activeElement?.closest(".tabs")) queueMicrotask(() => links[tabs.indexOf(current)].focus());
   return page(
     title,
     h("nav", { class: "tabs", "aria-label": title }, ...links),

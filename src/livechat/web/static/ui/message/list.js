@@ -94,7 +94,7 @@ export class MessageList {
           continues: !standsOut && follows(messages[index - 1], author, Date.parse(created_at)),
           quoted: quotes ? this.room.copies.find(reply_to) : undefined,
           hasReplies: reply_to === null && repliedTo.has(id),
-          readers: readers?.get(id),
+          readers: readers?.get(id)?.filter((name) => name !== author),
           stopEditing: this.editing.value === id ? stopEditing : null,
         }),
       );

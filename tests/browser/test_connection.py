@@ -1,0 +1,152 @@
+"""Networks fail, servers restart and people open many tabs."""
+
+from playwright.sync_api import expect
+
+# Counts desktop notifications, which headless Chromium cannot show.
+RECORD_NOTIFICATIONS = """
+window.notified = [];
+window.Notification = class {
+    static permission = "granted";
+    constructor(title, { body }) { notified.push(`${title}: ${body}`); }
+};
+"""
+
+
+def texts(person, channel):
+    return [each["text"] for each in person.get_json("/api/history", channel=channel)["messages"]]
+
+
+def test_messages_written_offline_go_out_in_order(visit, alice, bob, room):
+    tab = visit(alice, f"/c/{room}").live()
+    tab.page.context.set_offline(True)
+    expect(tab.page.get_by_text("You’re offline")).to_be_visible()
+    tab.say("one")
+    tab.say("two")
+    expect(tab.messages).to_contain_text(["Sending…", "Sending…"])
+    bob.post_message(room, "meanwhile")
+
+    tab.page.context.set_offline(False)
+    tab.posted("two")
+    expect(tab.messages).to_contain_text(["meanwhile", "one", "two"])
+    expect(tab.page.get_by_text("You’re offline")).to_be_hidden()
+    assert texts(bob, room) == ["meanwhile", "one", "two"]
+
+
+def test_a_pending_message_survives_a_reload_and_a_lost_answer(visit, alice, room):
+    tab = visit(alice, f"/c/{room}").live()
+    tries, reachable = [], []
+
+    def lose(route):
+        if reachable:
+            tries.append(route.fetch().status)
+        route.abort()
+
+    tab.page.route("**/events?*", lambda route: route.abort())
+    tab.page.route("**/api/messages", lose)
+    tab.say("only once")
+    tab.page.reload()
+    expect(tab.message("only once")).to_contain_text("Sending…")
+
+    reachable.append(True)
+    tab.until(lambda: len(tries) > 1)
+    assert tries[:2] == [201, 200]
+    tab.page.unroute_all(behavior="ignoreErrors")
+    tab.posted("only once")
+    assert texts(alice, room) == ["only once"]
+
+
+def test_a_refused_message_is_kept_for_its_author(visit, alice, room):
+    tab = visit(alice, f"/c/{room}")
+    tab.say("x" * 40_001)
+    expect(tab.messages).to_contain_text("Not sent")
+    tab.say("the next one goes")
+    tab.posted("the next one goes")
+    tab.messages.filter(has_text="Not sent").get_by_role("button", name="Edit").click()
+    expect(tab.composer).to_have_value("x" * 40_001)
+
+
+def test_it_resumes_after_a_restart_and_a_proxys_error(visit, start_server):
+    server = start_server(stream_lifetime=1, stream_jitter=0)
+    alice, bob = server.user("alice"), server.user("bob")
+    tab = visit(bob, "/c/general").live()
+    server.stop()
+    expect(tab.page.get_by_text("You’re offline")).to_be_visible()
+
+    refusals = []
+    tab.page.route("**/events?*", lambda route: refusals.append(route.fulfill(status=502)))
+    server.start()
+    alice.post_message("general", "while you were gone")
+    tab.until(lambda: refusals)
+    tab.page.unroute_all()
+    tab.posted("while you were gone")
+
+    with tab.page.expect_request("**/events?*"):
+        alice.post_message("general", "across a recycle")
+    tab.posted("across a recycle")
+    expect(tab.messages).to_have_count(2)
+
+
+def test_a_reset_replaces_what_the_tab_had(visit, start_server):
+    server = start_server()
+    alice = server.user("alice")
+    gone = alice.post_message("general", "purged")
+    tab = visit(alice, "/c/general").live()
+    tab.posted("purged")
+
+    # As retention does it: the message goes, and so does the log's word of that.
+    tab.page.context.set_offline(True)
+    expect(tab.page.get_by_text("You’re offline")).to_be_visible()
+    alice.delete(f"/api/messages/{gone['id']}")
+    kept = alice.post_message("general", "kept")
+    server.sql("UPDATE log_floor SET floor = %s", [kept["cursor"]])
+    server.restart()
+    tab.page.context.set_offline(False)
+    expect(tab.messages).to_contain_text(["kept"])
+    expect(tab.messages).to_have_count(1)
+    alice.post_message("general", "and on")
+    tab.posted("and on")
+
+
+def test_an_idle_tab_makes_no_request(visit, start_server):
+    alice = start_server().user("alice")
+    tab = visit(alice, "/login")
+    tab.page.clock.install()
+    tab.goto("/c/general").live()
+    expect(tab.log).to_contain_text("Welcome to #general")
+    requests = []
+    tab.page.on("request", lambda request: requests.append(request.url))
+
+    tab.page.clock.run_for(4 * 60_000)
+    alice.post_message("general", "from elsewhere", client_id="phone")
+    tab.posted("from elsewhere")
+    assert requests == []
+
+    idle = tab.sidebar.get_by_role("img", name="idle")
+    tab.until(lambda: tab.page.clock.run_for(2000) or idle.count())
+    tab.page.mouse.move(300, 300)
+    expect(tab.sidebar.get_by_role("img", name="active")).to_be_visible()
+
+
+def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
+    elsewhere = alice.new_channel(members=[bob])
+    first = visit(bob, "/login")
+    first.page.context.add_init_script(RECORD_NOTIFICATIONS)
+    tabs = [first.goto(f"/c/{elsewhere}").live()]
+    for number in range(1, 20):
+        tabs.append(first.another_tab(f"/c/{room}"))
+        tabs[-1].say(f"tab {number}.")
+        tabs[-1].posted(f"tab {number}.")
+    expect(tabs[1].messages).to_have_count(19)
+
+    alice.post_message(elsewhere, f"over here, @{bob.username}")
+    tabs[-1].until(lambda: tabs[-1].page.evaluate("notified"))
+    for tab in tabs:
+        expect(tab.link_to("Mentions")).to_contain_text("1 unread")
+    notified = [text for tab in tabs for text in tab.page.evaluate("notified")]
+    assert notified == [f"{alice.username} in #{elsewhere}: over here, @{bob.username}"]
+
+    expect(first.page.get_by_text("Paused")).to_be_visible()
+    first.composer.click()
+    first.posted("over here")
+    first.say("tab 0.")
+    first.posted("tab 0.")

@@ -1,0 +1,92 @@
+"""Moving through a long channel."""
+
+from playwright.sync_api import expect
+
+from tests.browser.tab import fill_channel
+
+MOST_ROWS = 150
+
+# Scrolls to the top, and gives the row that is then in the middle of the screen with its place.
+TO_THE_TOP = """log => {
+    log.scrollTop = 0;
+    const row = log.querySelectorAll("article")[5];
+    return [row.dataset.id, row.getBoundingClientRect().top];
+}"""
+
+
+def scroll_until(tab, text, direction):
+    def there():
+        tab.log.evaluate("(log, sign) => log.scrollBy(0, sign * 1e6)", direction)
+        return tab.message(text).count()
+
+    tab.until(there)
+
+
+def test_history_loads_above_without_moving_what_is_being_read(visit, alice, bob, room):
+    fill_channel(alice, room, 300)
+    tab = visit(bob, f"/c/{room}").live()
+    expect(tab.message("line 300.")).to_be_in_viewport()
+
+    message_id, top = tab.log.evaluate(TO_THE_TOP)
+    expect(tab.message("line 201.")).to_be_attached()
+    row = tab.log.locator(f"[data-id='{message_id}']")
+    assert abs(row.bounding_box()["y"] - top) < 1.5
+
+    alice.post_message(room, "news from below")
+    expect(tab.link_to(room)).to_contain_text("1 unread")
+    assert abs(row.bounding_box()["y"] - top) < 1.5
+
+    scroll_until(tab, "line 1.", -1)
+    assert tab.messages.count() <= MOST_ROWS
+    tab.press("Jump to latest")
+    expect(tab.message("news from below")).to_be_in_viewport()
+    expect(tab.link_to(room)).not_to_contain_text("unread")
+
+
+def test_a_link_opens_in_the_middle_and_loads_both_ways(visit, alice, bob, room):
+    ids = fill_channel(alice, room, 300)
+    tab = visit(bob, f"/c/{room}/{ids[99]}", permissions=["clipboard-read", "clipboard-write"])
+    expect(tab.message("line 100.")).to_be_in_viewport()
+    tab.act_on("line 100.", "Copy link")
+    expect(tab.page.get_by_text("Link copied")).to_be_visible()
+    assert tab.page.evaluate("navigator.clipboard.readText()") == tab.page.url
+
+    scroll_until(tab, "line 300.", 1)
+    shown = tab.messages.evaluate_all("rows => rows.map(row => Number(row.dataset.id))")
+    assert shown == ids[-MOST_ROWS:]
+
+    tab.link_to("general").click()
+    expect(tab.heading).to_have_text("general")
+    tab.page.go_back()
+    expect(tab.message("line 100.")).to_be_in_viewport()
+    scroll_until(tab, "line 1.", -1)
+
+
+def test_the_first_unread_message_is_one_click_away(visit, alice, bob, room):
+    ids = fill_channel(alice, room, 200)
+    bob.post("/api/read", json={"channel": room, "message_id": ids[19]})
+    tab = visit(bob, f"/c/{room}")
+    tab.press("Jump to first unread")
+    expect(tab.log.get_by_text("New messages")).to_be_in_viewport()
+    expect(tab.log.locator(".new + article")).to_contain_text("line 21.")
+
+
+def test_a_flood_and_changes_to_old_messages_leave_the_newest_in_order(visit, alice, bob, room):
+    tab = visit(bob, f"/c/{room}").live()
+    ids = fill_channel(alice, room, 2000)
+    expect(tab.message("line 2000.")).to_be_in_viewport()
+
+    alice.patch(f"/api/messages/{ids[0]}", json={"text": "an old one, changed"})
+    reply = alice.post_message(room, "about that", reply_to=ids[0])
+    expect(tab.message("about that")).to_contain_text("an old one, changed")
+    shown = tab.messages.evaluate_all("rows => rows.map(row => Number(row.dataset.id))")
+    assert shown == [*ids, reply["id"]][-MOST_ROWS:]
+
+
+def test_days_are_divided_in_the_readers_zone(visit, server, alice, room):
+    [message_id] = fill_channel(alice, room, 1)
+    server.sql("UPDATE message SET created_at = '2024-01-01 23:30Z' WHERE id = %s", [message_id])
+    tokyo = visit(alice, f"/c/{room}", timezone_id="Asia/Tokyo")
+    expect(tokyo.log).to_contain_text("2 January 2024")
+    expect(tokyo.message("line 1.")).to_contain_text("08:30")
+    expect(visit(alice, f"/c/{room}").log).to_contain_text("1 January 2024")
