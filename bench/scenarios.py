@@ -93,7 +93,7 @@ SCENARIOS = [
         kind="idle",
     ),
     # The recipe's NOTIFY cannot hold more than 8,000 bytes.
-    Scenario("long", CROWD, Load(10, characters=(500, 7000)), 4, (LIVECHAT, RECIPE)),
+    Scenario("long", CROWD, Load(10, (500, 7000), marked_up=0.5), 4, (LIVECHAT, RECIPE)),
     Scenario("uneven", replace(ROOMS, uneven=True), Load(100), 4, (LIVECHAT, RECIPE)),
     Scenario("busy-crowd", CROWD, Load(10, typing=20, reads=200), 4, (LIVECHAT,)),
     Scenario("busy-rooms", ROOMS, Load(50, typing=100, reads=200), 4, (LIVECHAT,)),
@@ -101,7 +101,7 @@ SCENARIOS = [
         "day",
         Team(5000, channels=250, uneven=True, channels_each=5),
         # Each user posts every four minutes, and recycles as often as the default lifetime has it.
-        Load(20, characters=(10, 400), typing=40, reads=100, switches=25, recycles=15),
+        Load(20, (10, 400), marked_up=0.2, typing=40, reads=100, switches=25, recycles=15),
         seconds=10,
         contenders=(LIVECHAT,),
     ),

@@ -76,7 +76,7 @@ class Stage:
         self._empty_pss = pss_bytes(server.pids)
         with self._profile(session, f"{name}-opening"):
             self._opening = {"opened_per_second": self.team.users / session.open_streams()}
-        gentle = Load(WARM_UP_POSTS, load.characters)
+        gentle = Load(WARM_UP_POSTS, load.characters, load.marked_up)
         actions = plan(self.team, gentle, WARM_UP_SECONDS, 0, poisson=False)
         figures = figures_of(session.run(actions, WARM_UP_SECONDS, drain=30))
         fatal = (*BEHIND, "refused", *(WRONG if self.contender.product == "livechat" else ()))

@@ -11,6 +11,10 @@ Kind = Literal["post", "typing", "read", "switch", "recycle"]
 _PROSE = "the build is green and we can ship it after lunch if nobody has a reason to wait"
 
 
+def username(user: int) -> str:
+    return f"user{user}"
+
+
 @dataclass(frozen=True)
 class Team:
     """Users with one stream each."""
@@ -46,6 +50,7 @@ class Load:
 
     posts: float
     characters: tuple[int, int] = (80, 80)  # A message's least and greatest length.
+    marked_up: float = 0  # The share of messages with bold, code and a mention.
     typing: float = 0
     reads: float = 0
     switches: float = 0
@@ -69,7 +74,7 @@ def plan(team: Team, load: Load, seconds: float, seed: int, *, poisson: bool) ->
     }
     random = Random(seed)
     return sorted(
-        Action(at, kind, random.randrange(team.users), _text(random, load))
+        Action(at, kind, random.randrange(team.users), _text(random, team, load))
         for kind, rate in rates.items()
         for at in _arrivals(random, round(rate * seconds), seconds, poisson)
     )
@@ -81,6 +86,9 @@ def _arrivals(random: Random, count: int, seconds: float, poisson: bool) -> Iter
         yield seconds * (random.random() if poisson else index / count)
 
 
-def _text(random: Random, load: Load) -> str:
+def _text(random: Random, team: Team, load: Load) -> str:
     length = random.randint(*load.characters)
-    return " ".join(random.choices(_PROSE.split(), k=length // 3))[:length]
+    prose = " ".join(random.choices(_PROSE.split(), k=length // 3))[:length]
+    if random.random() < load.marked_up:
+        return f"{prose} **now** with `make test`, @{username(random.randrange(team.users))}"
+    return prose

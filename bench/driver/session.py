@@ -4,7 +4,6 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from math import inf
 from time import perf_counter, process_time
@@ -21,7 +20,7 @@ from bench.processes import cpu_seconds
 from bench.servers.server import Server
 
 OPENING_AT_ONCE = 200  # Fewer than any server's listen backlog.
-OPENING_SECONDS = 120
+OPENING_SECONDS = 20  # The longest wait for any one stream.
 # Checking a stream delays the reading of the others, so it waits for the last posts to land.
 # It is also how long a repeat of the very last post has to show up.
 GRACE_SECONDS = 0.25
@@ -55,13 +54,12 @@ class Session:
         """Gives the seconds until every stream had its whole greeting."""
         with _no_collections():
             start = perf_counter()
-            wait = partial(self._wait_for_opening, deadline=start + OPENING_SECONDS)
             for user, channels in enumerate(self._memberships):
                 if user >= OPENING_AT_ONCE:
-                    wait(lambda: self._streams[-OPENING_AT_ONCE].answered)
+                    self._wait_for(self._streams[-OPENING_AT_ONCE], lambda stream: stream.answered)
                 self._streams.append(self._open(user, channels[0]))
             for stream in self._streams:
-                wait(partial(_is_open, stream))
+                self._wait_for(stream, _is_open)
         return max(stream.reading.opened for stream in self._streams) - start
 
     def run(self, actions: list[Action], seconds: float, drain: float) -> Run:
@@ -93,10 +91,12 @@ class Session:
         request = self.server.events(user, channel)
         return Stream(self._network, self._decoder, request, self.server.greeting, channel)
 
-    def _wait_for_opening(self, condition: Callable[[], bool], deadline: float) -> None:
-        while not condition():
+    def _wait_for(self, stream: Stream, condition: Callable[[Stream], bool]) -> None:
+        deadline = perf_counter() + OPENING_SECONDS
+        while not condition(stream):
             if perf_counter() > deadline:
-                raise BenchError(f"the streams did not open in {OPENING_SECONDS} s")
+                lacking = ", ".join(sorted(stream.awaited)) if stream.answered else "answer"
+                raise BenchError(f"a new stream had no {lacking} after {OPENING_SECONDS} s")
             self._network.poll(1)
 
     def _poll_until(self, moment: float) -> None:

@@ -26,7 +26,7 @@ class Stream:
         self.reading = Reading(channel)
         self.answered = False
         self._network, self._decoder, self._request = network, decoder, request
-        self._awaited = set(greeting)
+        self.awaited = set(greeting)
         self._last_id: str | None = None
         self._latest_by_size = decoder.latest_by_size
         self._chunks: list[bytes] = []
@@ -50,7 +50,7 @@ class Stream:
             reading.texts += state.texts
             reading.times += [time] * len(state.texts)
             self._last_id = state.last_id or self._last_id
-            self._awaited -= state.names
+            self.awaited -= state.names
         self._state = state
         self._times.clear()
         self._chunks.clear()
@@ -93,7 +93,7 @@ class Stream:
 
     def _note_opening(self) -> None:
         self.digest()
-        if not self._awaited:
+        if not self.awaited:
             self.reading.opened = min(self.reading.opened, perf_counter())
             self._connection.on_data = self._record
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bench.driver.plan import Team
+from bench.driver.plan import Team, username
 from bench.driver.wire import Request
 from bench.servers.nginx import reverse_proxy
-from bench.servers.server import EVENT_STREAM, JSON, Message, Server, channel_name, username
+from bench.servers.server import EVENT_STREAM, JSON, Message, Server, channel_name
 from bench.throwaway import throwaway_livechat
 
 
@@ -23,9 +23,9 @@ class LivechatServer(Server):
 
     greeting = frozenset(
         {
-            *("messages", "typing", "read_receipts", "pins", "screenshares"),
+            *("messages", "typing", "read_receipts", "pins"),
             *("online_users", "dms", "channel_unreads", "private_channels"),
-            *("mentions", "unread_count", "incoming_calls"),
+            *("mentions", "unread_count"),
         }
     )
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from bench import BenchError
-from bench.driver.plan import Team
+from bench.driver.plan import Team, username
 from bench.driver.wire import Request
 from bench.processes import HOST, free_port, listening
-from bench.servers.server import EVENT_STREAM, PEERS, Server, peer_program, username
+from bench.servers.server import EVENT_STREAM, PEERS, Server, peer_program
 from bench.throwaway import throwaway_folder
 
 SPARE_THREADS = 50

@@ -7,15 +7,12 @@ from typing import ClassVar
 import msgspec
 
 from bench import BenchError
+from bench.driver.plan import username
 from bench.driver.wire import Request
 
 PEERS = Path(__file__).parent.parent / "peers"
 JSON = {"content-type": "application/json"}
 EVENT_STREAM = {"accept": "text/event-stream"}
-
-
-def username(user: int) -> str:
-    return f"user{user}"
 
 
 def channel_name(channel: int) -> str:
