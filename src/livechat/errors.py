@@ -36,6 +36,10 @@ class TooLarge(LivechatError):
     status = 413
 
 
+class OutOfRange(LivechatError):
+    status = 416
+
+
 class TooMany(LivechatError):
     status = 429
 
@@ -47,3 +51,7 @@ class TooMany(LivechatError):
 class Unavailable(LivechatError):
     status = 503
     retry_after = 1
+
+
+class CannotStore(LivechatError):
+    status = 507

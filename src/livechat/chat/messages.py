@@ -149,7 +149,7 @@ async def history(
     anchor = before or after or around
     parameters = {"caller": caller.id, "channel": channel.id, "id": anchor or 0, "time": "infinity"}
     if anchor:
-        parameters["time"] = await _time_of(store, channel.id, anchor)
+        parameters["time"] = await time_of(store, channel.id, anchor)
 
     async def side(comparison: str, order: str, most: int) -> tuple[list[Message], bool]:
         found = await select(
@@ -169,7 +169,7 @@ async def history(
     return History(older[::-1] + newer, more, more_after)
 
 
-async def _time_of(store: Store, channel_id: int, message_id: int) -> str:
+async def time_of(store: Store, channel_id: int, message_id: int) -> str:
     """A reader may page from a message that has since been deleted, so the log keeps its time."""
     time: str | None = await store.db.value(
         """SELECT coalesce(

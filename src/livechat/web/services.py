@@ -9,10 +9,14 @@ import trio
 
 from livechat.chat import access, presence
 from livechat.chat.deriving import derive_missing
+from livechat.chat.files.clearing import Clearer
+from livechat.chat.files.library import Library
 from livechat.chat.log import MESSAGE_KINDS, Log, News
 from livechat.chat.markdown.renderer import Renderer
 from livechat.chat.marks import Marks
 from livechat.chat.posting import Poster
+from livechat.chat.search.indexer import Indexer
+from livechat.chat.search.searcher import Searcher
 from livechat.chat.store import Store
 from livechat.collectors import all_collectors
 from livechat.db.batch import Batcher
@@ -47,6 +51,11 @@ class Services:
         self.lease = Lease(partial(presence.renew_lease, db, uuid.uuid4()))
         self.wakers = Wakers(self.hub.audience)
         self.deriving = Chore("rendering messages", partial(derive_missing, self.store))
+        self.files = Library(db, settings.files_path)
+        self.clearer = Clearer(db, settings.files_path)
+        self.searcher = Searcher(self.store)
+        self.indexer = Indexer(db, settings.listen_url or db.url)
+        self.hub.observers += [self.clearer.observe, self.indexer.observe]
         self.hub.observers += [self.wakers.observe, self._observe]
 
     def start(self, nursery: trio.Nursery) -> None:
@@ -54,6 +63,8 @@ class Services:
         nursery.start_soon(self.listener.run)
         nursery.start_soon(self.lease.run)
         nursery.start_soon(self.deriving.run)
+        nursery.start_soon(self.clearer.run)
+        nursery.start_soon(self.indexer.run)
 
     def _observe(self, news: News, reload: bool) -> None:
         if reload:

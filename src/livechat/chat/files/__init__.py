@@ -1,0 +1,1 @@
+"""Uploaded files: their bytes on disk, their rows, and who may fetch them."""

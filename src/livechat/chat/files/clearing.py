@@ -1,0 +1,82 @@
+"""Clearing away bytes that nothing refers to. Any number of processes may do it at once."""
+
+from pathlib import Path
+
+import trio
+
+from livechat.chat.files import disk
+from livechat.chat.log import News
+from livechat.db.database import Database
+from livechat.faults import Fault
+from livechat.wakeup import Wakeup
+
+ABANDONED_SECONDS = 24 * 3600  # A draft with its files may wait overnight.
+SWEEP_SECONDS = 600
+RETRY_SECONDS = 5
+BATCH = 500
+
+
+class Clearer:
+    def __init__(self, db: Database, folder: Path) -> None:
+        self._db = db
+        self._folder = folder
+        self._wakeup = Wakeup()
+        self._fault = Fault("clearing files")
+
+    def observe(self, news: News, reload: bool) -> None:
+        if reload or any(change.kind == "discard" for change in news.changes):
+            self._wakeup.wake()
+
+    async def run(self) -> None:
+        next_sweep = trio.current_time()
+        while True:
+            is_done = False
+            try:
+                if trio.current_time() >= next_sweep:
+                    next_sweep = trio.current_time() + SWEEP_SECONDS
+                    await sweep(self._db, self._folder)
+                is_done = await remove_discarded(self._db, self._folder)
+            except Exception as error:
+                self._fault.failed_unless_outage(error)
+            with trio.move_on_at(next_sweep if is_done else trio.current_time() + RETRY_SECONDS):
+                await self._wakeup.wait()
+
+
+async def remove_discarded(db: Database, folder: Path) -> bool:
+    """The bytes of deleted rows. False if they must stay for now, for a backup that copies them."""
+    while found := await db.fetch(
+        """SELECT id, EXISTS (SELECT FROM file WHERE id = d.id),
+                  (SELECT pg_try_advisory_xact_lock_shared(x'6c697665'::integer, 20))
+           FROM discarded_file d LIMIT %s""",
+        [BATCH],
+    ):
+        if not all(is_free for _, _, is_free in found):
+            return False
+        gone = [file_id for file_id, is_back, _ in found if not is_back]
+        await trio.to_thread.run_sync(disk.remove, folder, gone)
+        await db.write(
+            "DELETE FROM discarded_file WHERE id = ANY (%s)", [[row[0] for row in found]]
+        )
+    return True
+
+
+async def sweep(db: Database, folder: Path) -> None:
+    """Uploads that were never posted, and what a crash or a failed import left without a row."""
+    while await db.write(
+        """DELETE FROM file WHERE id = ANY (ARRAY(
+               SELECT id FROM file f
+               WHERE message_id IS NULL AND created_at < now() - make_interval(secs => %s)
+                 AND NOT EXISTS (SELECT FROM account WHERE avatar_id = f.id)
+               LIMIT %s FOR UPDATE SKIP LOCKED
+           )) RETURNING id""",
+        [ABANDONED_SECONDS, BATCH],
+    ):
+        pass
+    if marked := await trio.to_thread.run_sync(disk.marked_and_idle, folder, ABANDONED_SECONDS):
+        strays = await db.fetch(
+            """SELECT id FROM unnest(%s::uuid[]) marked (id)
+               WHERE NOT EXISTS (SELECT FROM file WHERE id = marked.id)""",
+            [marked],
+        )
+        await trio.to_thread.run_sync(disk.remove, folder, [file_id for (file_id,) in strays])
+        await trio.to_thread.run_sync(disk.unmark, folder, marked)

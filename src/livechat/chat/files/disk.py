@@ -1,0 +1,163 @@
+"""The bytes of files. Everything here blocks.
+
+A file is `ab/ID` under the folder, and its thumbnail `ab/ID.thumbnail`. Until its row is known to
+exist it also has an empty marker, `incoming/ID`. Only marked files are ever taken for strays, so a
+server that is pointed at the wrong database cannot empty the folder.
+"""
+
+import contextlib
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from livechat.chat.files import kinds, thumbnails
+from livechat.errors import CannotStore
+
+RESERVE_BYTES = 256 * 1024 * 1024  # The database may be on this disk too, and must not starve.
+
+
+class StoredFile(NamedTuple):
+    """Columns of the table `file`."""
+
+    id: uuid.UUID
+    name: str
+    size: int
+    type: str
+    width: int | None
+    height: int | None
+    has_thumbnail: bool
+
+
+def content_path(folder: Path, file_id: uuid.UUID | str) -> Path:
+    return folder / str(file_id)[:2] / str(file_id)
+
+
+def thumbnail_path(folder: Path, file_id: uuid.UUID | str) -> Path:
+    return content_path(folder, file_id).with_suffix(".thumbnail")
+
+
+def store_file(
+    folder: Path, name: str, chunks: Iterable[bytes], declared_type: str = ""
+) -> StoredFile:
+    """Write a file durably and describe it. The caller has a day to insert its row."""
+    incoming = Incoming(folder)
+    try:
+        incoming.open()
+        for chunk in chunks:
+            incoming.write(chunk)
+        return incoming.finish(name, declared_type)
+    except BaseException:
+        incoming.discard()
+        raise
+
+
+class Incoming:
+    """A file that is being written. Whoever fails to finish it must discard it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.id = uuid.uuid4()
+        self._folder = folder
+        self._path = content_path(folder, self.id)
+        self._open = contextlib.ExitStack()
+        self._head = b""
+
+    @property
+    def image_type(self) -> str | None:
+        return kinds.image_type(self._head)
+
+    def open(self, expected_bytes: int = 0) -> None:
+        with _explained():
+            marker = _marker_path(self._folder, self.id)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._require_room(expected_bytes)
+            marker.parent.mkdir(exist_ok=True)
+            marker.touch()
+            self._path.parent.mkdir(exist_ok=True)
+            self._file = self._open.enter_context(self._path.open("xb"))
+
+    def write(self, data: bytes) -> None:
+        self._head += data[: kinds.HEAD_BYTES - len(self._head)]
+        with _explained():
+            self._require_room(len(data))
+            self._file.write(data)
+
+    def finish(self, name: str, declared_type: str) -> StoredFile:
+        name = name.replace("\0", "").rpartition("/")[2] or "file"
+        with _explained():
+            size = self._file.tell()
+            self._open.close()
+            _flush(self._path)
+            picture = thumbnails.make(self._path) if self.image_type else None
+            if picture:
+                thumbnail_path(self._folder, self.id).write_bytes(picture.thumbnail)
+                _flush(thumbnail_path(self._folder, self.id))
+            _flush(self._path.parent)
+            _flush(self._folder)
+        return StoredFile(
+            self.id,
+            name,
+            size,
+            self.image_type or kinds.claimed_type(name, declared_type),
+            picture.width if picture else None,
+            picture.height if picture else None,
+            picture is not None,
+        )
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):  # Closing fails again on a full disk.
+            self._open.close()
+        with contextlib.suppress(OSError):  # Then the marker stays, for a later sweep.
+            remove(self._folder, [self.id])
+
+    def _require_room(self, size: int) -> None:
+        disk = shutil.disk_usage(self._folder)
+        if disk.free - size < min(RESERVE_BYTES, disk.total // 20):
+            raise CannotStore("cannot store the file: the disk is too full")
+
+
+def remove(folder: Path, file_ids: Iterable[uuid.UUID]) -> None:
+    for file_id in file_ids:
+        content_path(folder, file_id).unlink(missing_ok=True)
+        thumbnail_path(folder, file_id).unlink(missing_ok=True)
+        unmark(folder, [file_id])
+
+
+def unmark(folder: Path, file_ids: Iterable[uuid.UUID]) -> None:
+    for file_id in file_ids:
+        _marker_path(folder, file_id).unlink(missing_ok=True)
+
+
+def marked_and_idle(folder: Path, seconds: float) -> list[uuid.UUID]:
+    """The marked files that nobody has written to for this long."""
+    idle = []
+    for marker in folder.glob("incoming/*"):
+        with contextlib.suppress(ValueError, FileNotFoundError):  # Not ours, or just swept.
+            file_id = uuid.UUID(marker.name)
+            content = content_path(folder, file_id)
+            if (content if content.exists() else marker).stat().st_mtime < time.time() - seconds:
+                idle.append(file_id)
+    return idle
+
+
+def _marker_path(folder: Path, file_id: uuid.UUID) -> Path:
+    return folder / "incoming" / str(file_id)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CannotStore(f"cannot store the file: {error.strerror}") from None

@@ -1,0 +1,96 @@
+"""Files as the server keeps them: a row for each, and the bytes that go with it."""
+
+import contextlib
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import msgspec
+import trio
+
+from livechat import limits
+from livechat.chat.access import Caller
+from livechat.chat.files import disk
+from livechat.chat.messages import File
+from livechat.db.database import Database
+from livechat.errors import NotFound, TooMany
+
+THUMBNAILS_AT_ONCE = 2
+
+
+class Source(Protocol):
+    """A file on its way in. The name and the type are known once all of it is read."""
+
+    name: str
+    declared_type: str
+    expected_bytes: int
+
+    async def read(self) -> bytes: ...
+
+
+class SeenFile(NamedTuple):
+    name: str
+    type: str
+    has_thumbnail: bool
+
+
+class Library:
+    def __init__(self, db: Database, folder: Path) -> None:
+        self.folder = folder
+        self._db = db
+        self._uploads: Counter[int] = Counter()
+        self._thumbnailers = trio.CapacityLimiter(THUMBNAILS_AT_ONCE)
+
+    async def add(self, owner: Caller, source: Source) -> File:
+        async with self._incoming(owner) as incoming:
+            await trio.to_thread.run_sync(incoming.open, source.expected_bytes)
+            while data := await source.read():
+                await trio.to_thread.run_sync(incoming.write, data)
+            stored = await trio.to_thread.run_sync(
+                incoming.finish,
+                source.name,
+                source.declared_type,
+                limiter=self._thumbnailers if incoming.image_type else None,
+            )
+            [(file,)] = await self._db.write(
+                """INSERT INTO file (owner_id, id, name, size, type, width, height, has_thumbnail)
+                   VALUES (%s, %s, %s, %s, %s, %s, %s, %s) RETURNING file_json(file)""",
+                [owner.id, *stored],
+            )
+            await trio.to_thread.run_sync(disk.unmark, self.folder, [stored.id])
+        return msgspec.json.decode(file, type=File)
+
+    async def see(self, caller: Caller, file_id: uuid.UUID) -> SeenFile:
+        found = await self._db.fetch(
+            """SELECT name, type, has_thumbnail FROM file f WHERE id = %(id)s AND (
+                   (message_id IS NULL AND owner_id = %(caller)s)
+                   OR EXISTS (
+                       SELECT FROM visible_channel WHERE account_id = %(caller)s
+                        AND id = (SELECT channel_id FROM message WHERE id = f.message_id)
+                   )
+                   OR EXISTS (SELECT FROM account WHERE avatar_id = %(id)s)
+               )""",
+            {"id": file_id, "caller": caller.id},
+        )
+        if not found:
+            raise NotFound(f"no file {file_id}")
+        return SeenFile(*found[0])
+
+    @contextlib.asynccontextmanager
+    async def _incoming(self, owner: Caller) -> AsyncIterator[disk.Incoming]:
+        if self._uploads[owner.id] >= limits.UPLOADS_PER_USER:
+            raise TooMany(
+                f"an account may have {limits.UPLOADS_PER_USER} uploads under way", retry_after=2
+            )
+        incoming = disk.Incoming(self.folder)
+        self._uploads[owner.id] += 1
+        try:
+            yield incoming
+        except BaseException:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(incoming.discard)
+            raise
+        finally:
+            self._uploads -= Counter([owner.id])

@@ -1,0 +1,1 @@
+"""Search. docs/search.md explains the index."""

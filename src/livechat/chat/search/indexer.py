@@ -1,0 +1,65 @@
+"""Keeping the index current from a process of its own, so that no post waits for that work.
+
+The process is started when a backlog has built up, and ends when no more does.
+"""
+
+import os
+import sys
+
+import trio
+
+from livechat.chat.log import News
+from livechat.chat.search import worker
+from livechat.db.database import Database
+from livechat.errors import Unavailable
+from livechat.faults import Fault
+from livechat.wakeup import Wakeup
+
+RETRY_SECONDS = 15
+
+
+class Indexer:
+    def __init__(self, db: Database, direct_url: str) -> None:
+        self._db = db
+        self._url = direct_url
+        self._looked_at = 0
+        self._wakeup = Wakeup()
+        self._fault = Fault("indexing for search")
+
+    def observe(self, news: News, reload: bool) -> None:
+        if reload or news.head - self._looked_at >= worker.WORTH_INDEXING:
+            self._looked_at = news.head
+            self._wakeup.wake()
+
+    async def run(self) -> None:
+        while True:
+            await self._wakeup.wait()
+            try:
+                await self._work()
+            except Exception as error:
+                self._fault.failed_unless_outage(error)
+                await trio.sleep(RETRY_SECONDS)
+                self._wakeup.wake()
+
+    async def _work(self) -> None:
+        while due := await self._db.fetch(
+            f"""SELECT pg_try_advisory_xact_lock({worker.ONE_WORKER_LOCK})
+                WHERE EXISTS (TABLE search_backlog OFFSET {worker.WORTH_INDEXING - 1})"""
+        ):
+            if due[0][0]:
+                await self._run_process()
+            else:  # Another server is at it, but may stop before it is done.
+                await trio.sleep(worker.PAUSE_SECONDS)
+
+    async def _run_process(self) -> None:
+        done = await trio.run_process(
+            [sys.executable, "-P", "-m", worker.__name__, str(os.getpid())],
+            stdin=self._url.encode(),  # Arguments are public, and it may hold a password.
+            capture_stderr=True,
+            check=False,
+            process_group=0,  # Ctrl+C is for the server, which then ends it.
+        )
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()
+            self._fault.failed(Unavailable(said or f"it ended with status {done.returncode}"))
+            await trio.sleep(RETRY_SECONDS)

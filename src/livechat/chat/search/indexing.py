@@ -1,0 +1,116 @@
+"""Extending the index to the end of the event log. Everything here blocks.
+
+There is one operation: build the segment for a range of events from the messages as they are now,
+in place of the segments that were in that range. That adds, merges and purges.
+"""
+
+from typing import Any
+
+import psycopg
+
+from livechat.chat.search.segment import Document, NewSegment
+
+Connection = psycopg.Connection[Any]
+
+FULL_WEIGHT = 65_536  # About 30,000 ordinary messages, or 4 MB of text.
+
+
+def catch_up(connection: Connection) -> None:
+    """Index every message that is committed. Processes that do so at once take turns."""
+    while advance(connection):
+        pass
+
+
+def advance(connection: Connection, at_least: int = 1) -> bool:
+    """Build one segment, if one is stale or the backlog is this long. Says whether it did."""
+    with connection.transaction():
+        connection.execute(
+            "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off;"
+            "SELECT pg_advisory_xact_lock(x'6c697665'::integer, 21)"
+        )
+        [(backlog, head)] = connection.execute(
+            "SELECT count(*), (SELECT max(id) FROM event) FROM (TABLE search_backlog LIMIT %s) b",
+            [FULL_WEIGHT],
+        )
+        if backlog >= at_least:
+            _extend(connection, backlog, head)
+            return True
+        stale = connection.execute(
+            "SELECT after, through FROM search_segment WHERE stale > size / 4 LIMIT 1"
+        ).fetchone()
+        if stale:
+            after, through = stale
+            _replace(connection, after, through, _read(connection, after, through, through)[0])
+        return stale is not None
+
+
+def _extend(connection: Connection, backlog: int, head: int) -> None:
+    last = connection.execute(
+        "SELECT after, through, weight FROM search_segment ORDER BY through DESC LIMIT 32"
+    ).fetchall()
+    after = indexed = last[0][1] if last else 0
+    # Absorbing the small segments before it keeps them few: each is over twice the next.
+    total = backlog
+    for segment_after, _, weight in last:
+        if weight > 2 * total or weight + total > FULL_WEIGHT:
+            break
+        after, total = segment_after, total + weight
+    documents, through = _read(connection, after, indexed, head)
+    _replace(connection, after, through, documents)
+    connection.execute(
+        """UPDATE search_segment s SET stale = stale + outdated.count FROM (
+               SELECT (SELECT min(through) FROM search_segment WHERE through >= coalesce((
+                   SELECT max(id) FROM event WHERE message_id = e.message_id AND id < e.id
+               ), e.posted)) AS through, count(*)
+               FROM (SELECT * FROM event WHERE id > %s AND id <= %s ORDER BY id OFFSET 0) e
+               WHERE e.kind IN ('change', 'delete') GROUP BY 1
+           ) outdated WHERE s.through = outdated.through AND s.through <= %s""",
+        [indexed, through, after],
+    )
+
+
+def _read(
+    connection: Connection, after: int, at_least_through: int, at_most_through: int
+) -> tuple[list[Document], int]:
+    """The messages whose latest event is in a range, and where it ends: early, if they fill it."""
+    documents, weight = [], 0
+    with connection.cursor("documents", binary=True) as cursor:
+        cursor.itersize = 500
+        cursor.execute(
+            """SELECT search_time(m.created_at), m.id, m.channel_id, m.author_id,
+                      EXISTS (SELECT FROM file WHERE message_id = m.id OFFSET 0),
+                      search_fold(m.text), e.id, octet_length(m.text)
+               FROM latest_event e,
+                    LATERAL (SELECT * FROM message WHERE id = e.message_id OFFSET 0) m
+               WHERE e.id > %s AND e.id <= %s ORDER BY e.id""",
+            [after, at_most_through],
+        )
+        for document in map(Document._make, cursor):
+            documents.append(document)
+            weight += document.weight
+            if weight >= FULL_WEIGHT and document.cursor > at_least_through:
+                return documents, document.cursor
+    return documents, at_most_through
+
+
+def _replace(connection: Connection, after: int, through: int, documents: list[Document]) -> None:
+    connection.execute(
+        """WITH replaced AS (
+               DELETE FROM search_segment
+               WHERE (through > %(after)s OR size = 0) AND through <= %(through)s RETURNING id
+           )
+           DELETE FROM search_posting WHERE segment = ANY (ARRAY(TABLE replaced))""",
+        {"after": after, "through": through},
+    )
+    segment = NewSegment(documents)
+    [(segment_id,)] = connection.execute(
+        """INSERT INTO search_segment
+               (after, through, size, weight, buckets, newest, oldest, ids, times, channels)
+           VALUES (%(after)s, %(through)s, %(size)s, %(weight)s, %(buckets)s, %(newest)s,
+                   %(oldest)s, %(ids)s, %(times)s, %(channels)s) RETURNING id""",
+        {"after": after, "through": through} | segment.columns(),
+    )
+    with connection.cursor().copy("COPY search_posting FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(["bigint", "integer", "bytea"])
+        for key, slots in segment.postings():
+            copy.write_row((key, segment_id, slots))

@@ -1,0 +1,167 @@
+"""One search, in one snapshot.
+
+The index only proposes. Whether a message matches, and whether the caller may see it, is decided
+by one SQL condition, which is also all that is needed for the messages that are not indexed yet.
+"""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import Any
+
+import msgspec
+
+from livechat.chat.search import features
+from livechat.chat.search.candidates import Index, Place, Segment, Wanted
+from livechat.chat.search.query import Query
+from livechat.db.database import Connection, rows
+
+FIRST_WAVE = 10_000  # Messages. A common word fills its page from these.
+WAVE_SEGMENTS = 64
+MOST_FEATURES = 48
+CANDIDATES_PER_SEGMENT = 512  # In one round.
+
+_MATCH = """
+    SELECT search_time(created_at) AS time, id FROM message m
+    WHERE id = candidate.id
+      AND (SELECT %(channels)s::jsonb) ? channel_id::text
+      AND (%(authors)s::integer[] IS NULL OR author_id = ANY (%(authors)s::integer[]))
+      AND (NOT %(has_file)s OR EXISTS (SELECT FROM file WHERE message_id = m.id OFFSET 0))
+      AND CASE WHEN search_fold(text) LIKE ALL (%(words)s::text[]) THEN
+              cardinality(%(phrases)s::text[]) = 0
+              OR regexp_replace(search_fold(text), '\\s+', ' ', 'g') LIKE ALL (%(phrases)s::text[])
+          END
+    OFFSET 0"""
+
+
+class _Setting(msgspec.Struct):
+    phrases: list[str]  # The query's terms, folded.
+    channels: list[int]  # All that the caller may see, of those asked for.
+    authors: list[int]
+    segments: list[Segment]  # Newest first.
+
+
+class Matching:
+    def __init__(self, connection: Connection, query: Query, below: Place, count: int) -> None:
+        self._connection = connection
+        self._query = query
+        self._below = min(below, (query.until, 0))
+        self._count = count
+        self._hits: list[Place] = []
+        self._parameters: dict[str, Any] = {}
+
+    async def newest(self, index: Index, caller_id: int) -> list[int]:
+        """The ids of the newest matches."""
+        query, setting = self._query, await self._setting(caller_id)
+        phrases = [words for phrase in setting.phrases if (words := phrase.split())]
+        if (query.terms and not phrases) or (query.authors and not setting.authors):
+            return []
+        self._parameters = {
+            # An object, for its quick look-up of a key among thousands.
+            "channels": msgspec.json.encode(dict.fromkeys(setting.channels)).decode(),
+            "authors": setting.authors or None,
+            "has_file": query.has_file,
+            "words": [_like(word) for words in phrases for word in words],
+            "phrases": [_like(" ".join(words)) for words in phrases if len(words) > 1],
+            "count": self._count,
+        }
+        await self._scan_backlog()
+        wanted = Wanted(
+            _features(query, setting, phrases), frozenset(setting.channels), self._below
+        )
+        for wave in _waves(setting.segments if setting.channels else []):
+            if wave := [segment for segment in wave if segment.newest >= self._floor[0]]:
+                await self._verify(await index.candidates(self._connection, wave, wanted))
+        return [message_id for _, message_id in self._hits]
+
+    @property
+    def _floor(self) -> Place:
+        """Only what is above it can still be on the page."""
+        return self._hits[-1] if len(self._hits) == self._count else (self._query.since, 0)
+
+    async def _setting(self, caller_id: int) -> _Setting:
+        query = self._query
+        [(setting,)] = await rows(
+            self._connection,
+            f"""SELECT json_build_object(
+                   'phrases', ARRAY(SELECT search_fold(term) FROM unnest(%(terms)s::text[]) term),
+                   'channels', ARRAY(
+                       SELECT id FROM visible_channel WHERE account_id = %(caller)s
+                       {"AND name = ANY (%(channels)s)" if query.channels else ""}
+                   ),
+                   'authors', ARRAY(SELECT id FROM account WHERE username = ANY (%(authors)s)),
+                   'segments', ARRAY(
+                       SELECT json_build_array(id, through, size, buckets, newest)
+                       FROM search_segment WHERE size > 0 AND oldest <= %(time)s::bigint
+                       ORDER BY newest DESC
+                   )
+               )""",
+            vars(query) | {"caller": caller_id, "time": self._below[0]},
+        )
+        return msgspec.json.decode(setting, type=_Setting)
+
+    async def _scan_backlog(self) -> None:
+        await self._add_hits(
+            f"""SELECT DISTINCT m.* FROM search_backlog candidate (id), LATERAL ({_MATCH}) m
+                WHERE m.time >= %(since)s::bigint
+                  AND (m.time, m.id) < (%(time)s::bigint, %(id)s::bigint)
+                ORDER BY 1 DESC, 2 DESC LIMIT %(count)s""",
+            {"since": self._query.since, "time": self._below[0], "id": self._below[1]},
+        )
+
+    async def _verify(self, sources: list[Iterator[Place]]) -> None:
+        """Each round takes more from every source, until none has any above the floor."""
+        most = self._count
+        while sources:
+            candidates: set[Place] = set()
+            for source in list(sources):
+                taken = list(takewhile(self._floor.__lt__, islice(source, most)))
+                candidates.update(taken)
+                if len(taken) < most:
+                    sources.remove(source)
+                await asyncio.sleep(0)
+            if in_order := sorted(candidates.difference(self._hits), reverse=True):
+                # A message whose time has changed is a candidate at its new place as well.
+                await self._add_hits(
+                    f"""SELECT m.* FROM (
+                            SELECT (place ->> 0)::bigint AS time, (place ->> 1)::bigint AS id
+                            FROM jsonb_array_elements(%(places)s::jsonb) place
+                        ) candidate, LATERAL ({_MATCH}) m
+                        WHERE m.time = candidate.time LIMIT %(count)s""",
+                    {"places": msgspec.json.encode(in_order).decode()},
+                )
+            most = min(most * 4, CANDIDATES_PER_SEGMENT)
+
+    async def _add_hits(self, statement: str, parameters: dict[str, Any]) -> None:
+        found = await rows(self._connection, statement, self._parameters | parameters)
+        self._hits = sorted({*self._hits, *found}, reverse=True)[: self._count]
+
+
+def _features(query: Query, setting: _Setting, phrases: list[list[str]]) -> list[list[int]]:
+    required = list(
+        dict.fromkeys(each for words in phrases for each in features.required_by(words))
+    )
+    choices = [[feature] for feature in required[:: len(required) // MOST_FEATURES + 1]]
+    if query.channels:
+        choices.append([features.in_channel(channel_id) for channel_id in setting.channels])
+    if query.authors:
+        choices.append([features.by_author(account_id) for account_id in setting.authors])
+    if query.has_file:
+        choices.append([features.HAS_FILE])
+    return choices
+
+
+def _waves(segments: list[Segment]) -> Iterator[list[Segment]]:
+    wave: list[Segment] = []
+    enough = FIRST_WAVE
+    for segment in segments:
+        wave.append(segment)
+        if sum(each.size for each in wave) >= enough or len(wave) == WAVE_SEGMENTS:
+            yield wave
+            wave, enough = [], enough * 16
+    yield wave
+
+
+def _like(text: str) -> str:
+    return "%" + re.sub(r"[%_\\]", r"\\\g<0>", text) + "%"

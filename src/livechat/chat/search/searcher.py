@@ -1,0 +1,58 @@
+"""Answering a search."""
+
+import msgspec
+import trio
+
+from livechat.chat import access, messages
+from livechat.chat.access import Caller
+from livechat.chat.messages import Message
+from livechat.chat.search.candidates import Index, Place
+from livechat.chat.search.matching import Matching
+from livechat.chat.search.query import LATEST, parse
+from livechat.chat.store import Store
+from livechat.db.database import Connection, rows
+
+SEARCHES_AT_ONCE = 3  # The rest of the pool is for posting, however slow a search may be.
+
+
+class Found(msgspec.Struct):
+    messages: list[Message]
+    more: bool
+    terms: list[str]
+
+
+class Searcher:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._index = Index()
+        self._turns = trio.Semaphore(SEARCHES_AT_ONCE)
+
+    async def search(self, caller: Caller, typed: str, before: int | None, limit: int) -> Found:
+        query = parse(typed, caller.username)
+        below = await self._place_of(caller, before) if before else (LATEST, 0)
+
+        async def in_one_snapshot(connection: Connection) -> tuple[bytes, bool]:
+            await connection.execute(
+                """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+                   SET LOCAL jit = off; SET LOCAL enable_seqscan = off;
+                   SET LOCAL plan_cache_mode = force_generic_plan""",
+                prepare=False,
+            )
+            ids = await Matching(connection, query, below, limit + 1).newest(self._index, caller.id)
+            [(page,)] = await rows(connection, "SELECT messages_json(%s::bigint[])", [ids[:limit]])
+            await connection.commit()
+            return page, len(ids) > limit
+
+        async with self._turns:
+            # It goes on holding its connection if the caller leaves, so it must hold its turn.
+            with trio.CancelScope(shield=True):
+                page, more = await self._store.db.run(in_one_snapshot)
+        found = messages.decode_messages(page)
+        await messages.fill_in_html(self._store, found)
+        return Found(found, more, query.terms)
+
+    async def _place_of(self, caller: Caller, message_id: int) -> Place:
+        db = self._store.db
+        seen = await access.see_message(db, caller, message_id)
+        time = await messages.time_of(self._store, seen.channel.id, message_id)
+        return await db.value("SELECT search_time(%s::timestamptz)", [time]), message_id

@@ -1,0 +1,76 @@
+"""Turning some messages into a segment of the index."""
+
+import random
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from livechat.chat.search import features
+
+BYTES_PER_WEIGHT = 64
+
+_no_slots = partial(array, "I")
+
+
+class Document(NamedTuple):
+    time: int
+    id: int
+    channel_id: int
+    author_id: int
+    has_file: bool
+    folded: str
+    cursor: int
+    text_bytes: int
+
+    @property
+    def weight(self) -> int:
+        """What it costs to index, with a short message as 1."""
+        return 1 + self.text_bytes // BYTES_PER_WEIGHT
+
+
+class NewSegment:
+    def __init__(self, documents: list[Document]) -> None:
+        self._documents = sorted(documents, reverse=True)
+        self._weight = sum(document.weight for document in documents)
+        # Uneven, so that grams which share a bucket in one segment do not in the next.
+        self._buckets = self._weight // 2 + random.randrange(500, 1000)
+
+    def columns(self) -> dict[str, int | bytes]:
+        times = array("q", [document.time for document in self._documents])
+        return {
+            "size": len(times),
+            "weight": self._weight,
+            "buckets": self._buckets,
+            "newest": times[0] if times else 0,
+            "oldest": times[-1] if times else 0,
+            "times": times.tobytes(),
+            "ids": array("q", [document.id for document in self._documents]).tobytes(),
+            "channels": array("i", [each.channel_id for each in self._documents]).tobytes(),
+        }
+
+    def postings(self) -> Iterator[tuple[int, bytes]]:
+        """Each key, in order, with its slots."""
+        buckets = self._buckets
+        by_key: defaultdict[int, array[int]] = defaultdict(_no_slots)
+        # Words repeat, so each is cut into grams only once.
+        by_word: defaultdict[str, array[int]] = defaultdict(_no_slots)
+        for slot, document in enumerate(self._documents):
+            words = document.folded.split()
+            for word in words:
+                by_word[word].append(slot)
+            for width in features.SEAM_WIDTHS:
+                for seam in features.seams(words, width):
+                    by_key[seam % buckets].append(slot)
+            by_key[features.in_channel(document.channel_id)].append(slot)
+            by_key[features.by_author(document.author_id)].append(slot)
+            if document.has_file:
+                by_key[features.HAS_FILE].append(slot)
+        for word, slots in by_word.items():
+            for feature in features.of_word(word):
+                by_key[features.key(feature, buckets)].extend(slots)
+        for key in sorted(by_key):
+            yield key, BitMap(by_key[key]).serialize()

@@ -1,0 +1,35 @@
+"""The indexing process. It reads the database's URL from standard input."""
+
+import os
+import sys
+import time
+
+import psycopg
+
+from livechat.chat.search.indexing import advance
+from livechat.db.connecting import connect, explain
+from livechat.errors import LivechatError
+
+WORTH_INDEXING = 200  # A search reads fewer messages than this in about a millisecond.
+PAUSE_SECONDS = 3  # Lets messages pile up between segments, unless there is a bulk of them.
+BULK = 5_000
+ONE_WORKER_LOCK = "x'6c697665'::integer, 22"
+
+
+def _index_while_needed(url: str, server_pid: int) -> None:
+    with connect(url) as connection:
+        [(is_alone,)] = connection.execute(f"SELECT pg_try_advisory_lock({ONE_WORKER_LOCK})")
+        while is_alone and os.getppid() == server_pid and advance(connection, WORTH_INDEXING):
+            while os.getppid() == server_pid and advance(connection, BULK):
+                pass
+            time.sleep(PAUSE_SECONDS)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    try:
+        _index_while_needed(sys.stdin.read(), int(sys.argv[1]))
+    except psycopg.Error as error:
+        sys.exit(str(explain(error)))
+    except LivechatError as error:
+        sys.exit(str(error))

@@ -1,0 +1,16 @@
+-- A transaction cannot delete bytes on a disk, so it leaves word for whichever server is running.
+
+CREATE TABLE discarded_file (id uuid PRIMARY KEY);
+
+CREATE FUNCTION discard_file() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO discarded_file VALUES (OLD.id) ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER discard AFTER DELETE ON file FOR EACH ROW EXECUTE FUNCTION discard_file();
+CREATE TRIGGER discard_all BEFORE TRUNCATE ON file EXECUTE FUNCTION delete_before_truncate();
+CREATE TRIGGER log AFTER INSERT ON discarded_file
+FOR EACH ROW EXECUTE FUNCTION stage_row('discard', '', '', 'fleeting');
+
+CREATE INDEX account_avatar ON account (avatar_id) WHERE avatar_id IS NOT NULL;
+CREATE INDEX file_by_owner ON file (owner_id);

@@ -1,0 +1,85 @@
+"""Answering with a file that never changes: conditions, ranges, and headers that keep it inert."""
+
+import re
+from collections.abc import AsyncIterator
+from pathlib import Path
+from urllib.parse import quote
+
+import trio
+from werkzeug.http import parse_etags
+
+from livechat.chat.files import kinds
+from livechat.errors import NotFound, OutOfRange
+from livechat.web.call import Call
+from livechat.web.routing import Body
+
+PIECE_BYTES = 512 * 1024
+
+_RANGE = re.compile(r"bytes=\s*([0-9]{0,30})-([0-9]{0,30})\s*", re.I)
+# What a browser's own viewer needs. Under `sandbox` its player would ask without the cookie.
+_SHOWN_POLICY = "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'"
+_SAVED_POLICY = "default-src 'none'; sandbox"
+
+
+async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool) -> Body:
+    try:
+        size = (await trio.Path(path).stat()).st_size
+    except FileNotFoundError:
+        raise NotFound("the file's content is missing from this server's files folder") from None
+    etag = f'"{path.name}"'
+    headers = {
+        "etag": etag,
+        # A browser keeps its copy but asks each time, so that losing access takes effect.
+        "cache-control": "private, no-cache",
+        "accept-ranges": "bytes",
+        "cross-origin-resource-policy": "same-origin",
+    }
+    if parse_etags(call.headers.get("if-none-match")).contains_weak(path.name):
+        call.status = 304
+        call.reply_headers |= headers
+        return b""
+    wanted = _wanted_range(call, size) if call.headers.get("if-range", etag) == etag else None
+    if wanted:
+        call.status = 206
+        headers["content-range"] = f"bytes {wanted[0]}-{wanted[-1]}/{size}"
+    wanted = wanted or range(size)
+    call.reply_headers |= headers | _presentation(name, kind, save=save)
+    call.reply_headers["content-length"] = str(len(wanted))
+    return b"" if call.scope["method"] == "HEAD" else _read(path, wanted)
+
+
+def _wanted_range(call: Call, size: int) -> range | None:
+    """RFC 9110 lets a server ignore a Range: we do if it is malformed or has several parts."""
+    match = _RANGE.fullmatch(call.headers.get("range", ""))
+    first, last = match.groups() if match else ("", "")
+    if not size or not (first or last) or (first and last and int(last) < int(first)):
+        return None
+    if first:
+        wanted = range(int(first), min(int(last) + 1, size) if last else size)
+    else:
+        wanted = range(max(size - int(last), 0), size)
+    if not wanted:
+        call.reply_headers["content-range"] = f"bytes */{size}"
+        raise OutOfRange(f"the range lies outside the file's {size:,} bytes")
+    return wanted
+
+
+def _presentation(name: str, kind: str, *, save: bool) -> dict[str, str]:
+    safe = kind in kinds.SAFE_TO_SHOW
+    disposition = "inline" if safe and not save else "attachment"
+    plain_name = re.sub(r'[^ -~]|["\\%]', "_", name)  # For clients that know no `filename*`.
+    return {
+        # With its true type, a script or a style sheet could be loaded as one of our page's own.
+        "content-type": kind if safe else kinds.UNKNOWN,
+        "content-disposition": (
+            f"{disposition}; filename=\"{plain_name}\"; filename*=UTF-8''{quote(name, safe='')}"
+        ),
+        "content-security-policy": _SHOWN_POLICY if disposition == "inline" else _SAVED_POLICY,
+    }
+
+
+async def _read(path: Path, wanted: range) -> AsyncIterator[bytes]:
+    async with await trio.open_file(path, "rb") as file:
+        file.wrapped.seek(wanted.start)
+        for start in wanted[::PIECE_BYTES]:
+            yield await file.read(min(PIECE_BYTES, wanted.stop - start))

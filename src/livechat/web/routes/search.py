@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import msgspec
+
+from livechat.chat.messages import MessageId
+from livechat.chat.search.searcher import Found
+from livechat.web.call import Call
+from livechat.web.routing import route
+
+SEARCH_MESSAGES = 200
+
+
+class SearchQuery(msgspec.Struct):
+    q: str = ""
+    before: MessageId | None = None
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 50
+
+
+@route("GET", "/api/search")
+async def search(call: Call, query: SearchQuery) -> Found:
+    """Messages that the caller may see, newest first. `before` is the last id of a page.
+
+    `q` holds words, "a phrase", from:NAME, in:CHANNEL, before:DATE, after:DATE and has:file.
+    """
+    limit = min(query.limit, SEARCH_MESSAGES)
+    return await call.services.searcher.search(call.caller, query.q, query.before, limit)
