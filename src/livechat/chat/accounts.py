@@ -46,7 +46,7 @@ async def insert(
         """,
         [usernames, admin, bot, display_name, password_hash],
     )
-    ids = dict(made)
+    ids: dict[str, int] = dict(made)
     if taken := [username for username in usernames if username not in ids]:
         others = f", and so are {len(taken) - 1:,} more" if taken[1:] else ""
         raise Conflict(f"the username {taken[0]!r} is taken{others}")
@@ -93,12 +93,12 @@ async def hold(connection: Connection, username: str, *, deleted_too: bool = Fal
 
 async def change(db: Database, actor: Actor, username: str, wanted: StandingChange) -> User:
     async def work(connection: Connection) -> User:
-        await _take_turn(connection, actor)
+        await take_turn(connection, actor)
         account = await hold(connection, username)
         if wanted.admin and account.is_bot:
             raise BadInput("a bot cannot be an admin")
         if False in (wanted.admin, wanted.active):
-            await _spare_last_admin(connection, account)
+            await spare_last_admin(connection, account)
         await rows(
             connection,
             """UPDATE account SET is_admin = coalesce(%s, is_admin), active = coalesce(%s, active)
@@ -163,7 +163,8 @@ async def _store_reset_links(connection: Connection, ids: list[int], codes: list
     )
 
 
-async def _take_turn(connection: Connection, actor: Actor) -> None:
+async def take_turn(connection: Connection, actor: Actor) -> None:
+    """Of two admins who remove each other at once, the second is by now no admin."""
     await rows(connection, "SELECT lock_admins()")
     if actor.id and not await rows(
         connection, "SELECT 1 FROM acting_admin WHERE id = %s", [actor.id]
@@ -171,6 +172,6 @@ async def _take_turn(connection: Connection, actor: Actor) -> None:
         raise Forbidden("only an admin may do this")
 
 
-async def _spare_last_admin(connection: Connection, account: Held) -> None:
+async def spare_last_admin(connection: Connection, account: Held) -> None:
     if await rows(connection, "SELECT id FROM acting_admin LIMIT 2") == [(account.id,)]:
         raise Conflict(f"{account.username} is the last admin: promote someone else first")

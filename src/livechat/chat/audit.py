@@ -17,6 +17,7 @@ class Actor(NamedTuple):
 
 # No username has a space in it.
 COMMAND_LINE = Actor("command line")
+FAILED_LOGIN = "fail to log in"
 
 
 class AuditEntry(msgspec.Struct):

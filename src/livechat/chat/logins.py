@@ -54,8 +54,7 @@ async def log_in(db: Database, visitor: Visitor, username: str, password: str) -
         buckets = [throttle.of_source(f"device {visitor.device}", username)]
     else:
         buckets = throttle.of_address(visitor.address, username)
-    await throttle.charge(db, buckets)
-    is_right = await passwords.matches(password_hash, password)
+    is_right = await throttle.check_password(db, buckets, password_hash, password)
 
     async def work(connection: Connection) -> Login | None:
         # The password may have been changed while it was being checked.
@@ -67,12 +66,11 @@ async def log_in(db: Database, visitor: Visitor, username: str, password: str) -
         if not still:
             # A name that is nobody's may be a password, typed in the wrong field.
             target = username if found else ""
-            await audit.record(connection, Actor("", visitor.address), "fail to log in", target)
+            await audit.record(connection, Actor("", visitor.address), audit.FAILED_LOGIN, target)
             return None
         if still == [(False,)]:
-            raise Forbidden("this account is deactivated: ask an admin")
-        await throttle.refund(connection, buckets)
-        return await _let_in(connection, visitor, account_id, "log in")
+            raise NotLoggedIn("this account is deactivated: ask an admin")
+        return await _let_in(connection, visitor, found[0][0], "log in")
 
     if login := await db.transaction(work):
         return login
@@ -106,24 +104,26 @@ async def reset_password(db: Database, visitor: Visitor, code: str, password: st
 
 
 async def change_password(
-    db: Database, caller: Caller, actor: Actor, current: str, new: str
+    db: Database, visitor: Visitor, caller: Caller, current: str, new: str
 ) -> None:
     buckets = [throttle.of_source("logged in", caller.username)]
     old_hash = await db.value("SELECT password_hash FROM account WHERE id = %s", [caller.id])
     if old_hash is None:
-        raise Forbidden("this account has no password: an admin's reset link sets a person's first")
-    await throttle.charge(db, buckets)
-    if not await passwords.matches(old_hash, current):
+        raise Forbidden("this account has no password yet: ask an admin for a reset link")
+    if not await throttle.check_password(db, buckets, old_hash, current):
         raise Forbidden("the current password is wrong")
-    await db.transaction(lambda connection: throttle.refund(connection, buckets))
     new_hash = await passwords.hash_new(new)
 
     async def work(connection: Connection) -> None:
         await credentials.hold_caller(connection, caller)
+        unchanged = "SELECT 1 FROM account WHERE id = %s AND password_hash = %s"
+        if not await rows(connection, unchanged, [caller.id, old_hash]):
+            raise Forbidden("the password has just been changed by another request")
         keep = "SELECT set_config('livechat.keep_login', %s, true)"
         await rows(connection, keep, [str(caller.credential_id)])
         await _set_password(connection, caller.id, new_hash)
-        await audit.record(connection, actor, "change password", caller.username)
+        await _remember_device(connection, caller.id, visitor.device)
+        await audit.record(connection, Actor(caller.username, visitor.address), "change password")
 
     await db.transaction(work)
 
@@ -138,6 +138,12 @@ async def _let_in(
     connection: Connection, visitor: Visitor, account_id: int, action: str, target: str = ""
 ) -> Login:
     user = await users.describe(connection, account_id)
+    await _remember_device(connection, account_id, visitor.device)
+    await audit.record(connection, Actor(user.username, visitor.address), action, target)
+    return Login(user, await credentials.add_login(connection, account_id, visitor.user_agent))
+
+
+async def _remember_device(connection: Connection, account_id: int, device: str) -> None:
     await rows(
         connection,
         """WITH oldest AS (
@@ -152,10 +158,8 @@ async def _let_in(
            ON CONFLICT (account_id, secret_hash) DO UPDATE SET expires_at = excluded.expires_at""",
         {
             "account": account_id,
-            "hash": hash_secret(visitor.device),
+            "hash": hash_secret(device),
             "days": DEVICE_DAYS,
             "most": limits.LOGINS_PER_USER,
         },
     )
-    await audit.record(connection, Actor(user.username, visitor.address), action, target)
-    return Login(user, await credentials.add_login(connection, account_id, visitor.user_agent))

@@ -5,11 +5,18 @@ come from: an address, or a browser that has logged in to that account before.
 """
 
 import ipaddress
+import math
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
+import trio
+
+from livechat.chat import passwords
 from livechat.chat.access import hash_secret
 from livechat.db.database import Connection, Database, rows
 from livechat.errors import TooMany
+
+_turns: WeakValueDictionary[bytes, trio.Lock] = WeakValueDictionary()
 
 
 class Bucket(NamedTuple):
@@ -28,28 +35,37 @@ def of_address(address: str, username: str) -> list[Bucket]:
     return [of_source(network, username), Bucket(hash_secret(network), tries=200, seconds_each=1)]
 
 
-async def charge(db: Database, buckets: list[Bucket]) -> None:
-    """Before the password is checked, or a burst would pass before its first failure counted."""
+async def check_password(
+    db: Database, buckets: list[Bucket], password_hash: str | None, password: str
+) -> bool:
+    """A try is charged before it is checked, or a burst would pass before any failure counted.
 
-    async def work(connection: Connection) -> None:
-        for key, tries, seconds_each in buckets:
-            [(backlog,)] = await rows(
-                connection,
-                """INSERT INTO throttle VALUES (%(key)s, now() + make_interval(secs => %(each)s))
-                   ON CONFLICT (key) DO UPDATE SET empty_at =
-                       greatest(throttle.empty_at, now()) + make_interval(secs => %(each)s)
-                   RETURNING extract(epoch FROM empty_at - clock_timestamp())::float""",
-                {"key": key, "each": seconds_each},
-            )
-            if (wait := backlog - tries * seconds_each) > 0:
-                # This rolls back, so a refused try costs nothing.
-                raise TooMany(f"too many wrong passwords: try again in {wait + 0.5:.0f} s", wait)
-
-    await db.transaction(work)
+    Tries from one source take turns. So right ones never add up to a refusal, and no source can
+    fill the queue for hashing.
+    """
+    async with _turns.setdefault(buckets[-1].key, trio.Lock()):
+        await db.transaction(lambda connection: _charge(connection, buckets))
+        if is_right := await passwords.matches(password_hash, password):
+            await db.transaction(lambda connection: _refund(connection, buckets))
+        return is_right
 
 
-async def refund(connection: Connection, buckets: list[Bucket]) -> None:
-    """A right password does not count."""
+async def _charge(connection: Connection, buckets: list[Bucket]) -> None:
+    for key, tries, seconds_each in buckets:
+        [(backlog,)] = await rows(
+            connection,
+            """INSERT INTO throttle VALUES (%(key)s, now() + make_interval(secs => %(each)s))
+               ON CONFLICT (key) DO UPDATE SET empty_at =
+                   greatest(throttle.empty_at, now()) + make_interval(secs => %(each)s)
+               RETURNING extract(epoch FROM empty_at - clock_timestamp())::float""",
+            {"key": key, "each": seconds_each},
+        )
+        if (wait := math.ceil(backlog - tries * seconds_each)) > 0:
+            # This rolls back, so a refused try does not lengthen the wait.
+            raise TooMany(f"too many wrong passwords: try again in {wait} s", wait)
+
+
+async def _refund(connection: Connection, buckets: list[Bucket]) -> None:
     for key, _, seconds_each in buckets:
         await rows(
             connection,

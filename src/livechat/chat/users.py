@@ -76,19 +76,17 @@ async def page(
     prefix: str = "",
     usernames: Sequence[str] | None = None,
     after: str = "",
-    only_bots: bool = False,
 ) -> Users:
     """`prefix` begins the username, or a word of the display name."""
     found = await db.fetch(
         f"""SELECT {COLUMNS} FROM account
-            WHERE username > %(after)s AND (is_bot OR NOT %(only_bots)s)
+            WHERE username > %(after)s
               AND coalesce(username = ANY (%(usernames)s), NOT starts_with(username, '{DELETED}'))
               AND (starts_with(username, %(prefix)s)
                    OR strpos(lower(' ' || display_name), lower(' ' || %(typed)s)) > 0)
             ORDER BY username LIMIT %(limit)s::integer + 1""",
         {
             "after": names.fold(after),
-            "only_bots": only_bots,
             "usernames": None if usernames is None else [*map(names.fold, usernames)],
             "prefix": names.fold(prefix),
             "typed": prefix.strip(),

@@ -17,6 +17,9 @@ COMMANDS = {
     "ask": "ask",
     "search": "search",
     "user": "user",
+    "invite": "invite",
+    "bot": "bot",
+    "audit": "audit",
 }
 
 

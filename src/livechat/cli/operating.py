@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from livechat.errors import BadInput
 from livechat.settings import load_settings
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def with_database(work: Callable[["Database"], Awaitable[T]]) -> T:
         async with open_database(url, pooled=True) as db:
             try:
                 return await work(db)
+            except UnicodeEncodeError:
+                return BadInput("an argument is not valid UTF-8")
             except Exception as error:  # A nursery would wrap it in a group.
                 return error
 

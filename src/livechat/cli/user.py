@@ -1,12 +1,30 @@
+"""`livechat user`. The rules are imported late, because `livechat --help` loads this module."""
+
+from typing import TYPE_CHECKING
+
 import click
 
+from livechat import limits
+from livechat.cli import listing, options
 from livechat.cli.operating import link, with_database
 from livechat.cli.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from livechat.chat.users import User
+
+_username = click.argument("username", metavar="NAME")
 
 
 @click.group()
 def command() -> None:
-    """Manage accounts, on the server's machine."""
+    """Manage accounts, on the server's machine.
+
+    \b
+    Examples:
+      livechat user add alice bob
+      livechat user promote alice
+      livechat user reset-link bob
+    """
 
 
 @command.command()
@@ -14,11 +32,21 @@ def command() -> None:
 @click.option("--admin", is_flag=True, help="Make them admins.")
 @click.argument("usernames", nargs=-1, required=True, metavar="NAME...")
 def add(usernames: tuple[str, ...], token: bool, admin: bool) -> None:
-    """Make accounts, all or none. Prints a link for each, at which its owner sets a password."""
+    """Make accounts, all or none.
+
+    Prints a link for each, at which its owner chooses a password.
+
+    \b
+    Examples:
+      livechat user add --admin alice
+      livechat user add --token $(cat names.txt) > tokens.jsonl
+    """
     from livechat.chat import accounts, audit
 
+    # A list that was saved on Windows begins with a byte order mark.
+    typed = [username.removeprefix("\ufeff") for username in usernames]
     secrets = with_database(
-        lambda db: accounts.add(db, audit.COMMAND_LINE, usernames, admin=admin, with_tokens=token)
+        lambda db: accounts.add(db, audit.COMMAND_LINE, typed, admin=admin, with_tokens=token)
     )
     reset = link("/reset/")
     for username, secret in secrets.items():
@@ -26,3 +54,109 @@ def add(usernames: tuple[str, ...], token: bool, admin: bool) -> None:
             say_json({"username": username, "token": secret})
         else:
             say(f"{username} {reset}{secret}")
+
+
+@command.command("list")
+@options.as_json
+def list_users(as_json: bool) -> None:
+    """List every account.
+
+    \b
+    Example:
+      livechat user list --json | jq -r 'select(.admin).username'
+    """
+    from livechat.chat import users
+
+    show_users(with_database(lambda db: users.page(db, limit=None)).users, as_json)
+
+
+def show_users(users: list["User"], as_json: bool) -> None:
+    listing.show(
+        users,
+        {
+            "USERNAME": lambda user: user.username,
+            "ROLE": lambda user: "bot" if user.bot else "admin" if user.admin else "user",
+            "STATE": lambda user: "active" if user.active else "deactivated",
+            "NAME": lambda user: user.display_name,
+        },
+        as_json,
+    )
+
+
+def _add_change(name: str, purpose: str, outcome: str, **wanted: bool) -> None:
+    @command.command(name, help=f"{purpose}\n\n\b\nExample:\n  livechat user {name} alice")
+    @_username
+    def change(username: str) -> None:
+        from livechat.chat import accounts, audit
+
+        standing = accounts.StandingChange(**wanted)
+        user = with_database(lambda db: accounts.change(db, audit.COMMAND_LINE, username, standing))
+        say(f"{user.username} is {outcome}")
+
+
+_add_change("promote", "Make someone an admin.", "an admin", admin=True)
+_add_change("demote", "Take the admin role away, unless it is the last.", "no admin", admin=False)
+_add_change("deactivate", "Shut someone out; their messages stay.", "deactivated", active=False)
+_add_change("activate", "Let a deactivated account in again.", "active", active=True)
+
+
+@command.command("reset-link")
+@_username
+def reset_link(username: str) -> None:
+    """Print a link at which someone chooses a new password.
+
+    It works once. Making it ends that person's logins, and any earlier link.
+
+    \b
+    Example:
+      livechat user reset-link alice
+    """
+    from livechat.chat import accounts, audit
+
+    code = with_database(lambda db: accounts.make_reset_link(db, audit.COMMAND_LINE, username))
+    say(link(f"/reset/{code}"))
+
+
+@command.command()
+@_username
+@click.option("--label", default="command line", help="What its owner sees it listed as.")
+def token(username: str, label: str) -> None:
+    """Print one more API token for an account.
+
+    \b
+    Example:
+      export LIVECHAT_TOKEN=$(livechat user token alice --label laptop)
+    """
+    from livechat.chat import accounts, audit
+
+    if len(label) > limits.LABEL_CHARACTERS:
+        raise click.UsageError(f"A label has at most {limits.LABEL_CHARACTERS} characters.")
+    say(with_database(lambda db: accounts.make_token(db, audit.COMMAND_LINE, username, label)))
+
+
+@command.command()
+@_username
+@click.option(
+    "--messages",
+    type=click.Choice(["keep", "delete"]),
+    default="keep",
+    show_default=True,
+    help="Those that are kept lose their author's name.",
+)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def delete(username: str, messages: str, yes: bool) -> None:
+    """Delete an account for good, and free its name.
+
+    \b
+    Examples:
+      livechat user delete alice
+      livechat user delete spammer --messages delete --yes
+    """
+    from livechat.chat import audit, deletion
+
+    erase = messages == "delete"
+    what = f"{username}{' and all their messages' if erase else ''}"
+    if not yes:
+        click.confirm(f"Delete {what} for good?", abort=True, err=True)
+    with_database(lambda db: deletion.delete(db, audit.COMMAND_LINE, username, messages=erase))
+    say(f"Deleted {what}")

@@ -39,6 +39,7 @@ CREATE TABLE audit_entry (
     target  text NOT NULL,
     address text NOT NULL
 );
+CREATE INDEX audit_failures ON audit_entry (at) WHERE action = 'fail to log in';
 
 CREATE INDEX account_admins ON account (id) WHERE is_admin;
 CREATE VIEW acting_admin AS SELECT id FROM account WHERE is_admin AND active AND NOT is_bot;
@@ -74,6 +75,7 @@ BEGIN
     DELETE FROM credential WHERE account_id = NEW.id AND kind = 'login'
        AND id::text IS DISTINCT FROM current_setting('livechat.keep_login', true);
     DELETE FROM reset_link WHERE account_id = NEW.id;
+    DELETE FROM known_device WHERE account_id = NEW.id;
     RETURN NULL;
 END $$;
 CREATE TRIGGER end_logins AFTER UPDATE ON account FOR EACH ROW

@@ -1,12 +1,13 @@
 """What only an admin may do."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
-from livechat.chat import accounts, audit, invites
+from livechat.chat import accounts, audit, bots, deletion, invites
 from livechat.chat.accounts import StandingChange
 from livechat.chat.audit import AuditPage
+from livechat.chat.bots import BotWithToken
 from livechat.chat.invites import Invite, Terms
 from livechat.chat.users import User
 from livechat.web.call import Call
@@ -26,6 +27,23 @@ class Invites(msgspec.Struct):
 
 class ResetLink(msgspec.Struct):
     url: str
+
+
+class DeletionQuery(msgspec.Struct):
+    messages: Literal["keep", "delete"] = "keep"
+
+
+class NewBot(msgspec.Struct):
+    username: str
+    display_name: str = ""
+
+
+class Bots(msgspec.Struct):
+    bots: list[User]
+
+
+class BotToken(msgspec.Struct):
+    token: str
 
 
 class AuditQuery(msgspec.Struct):
@@ -61,6 +79,29 @@ async def create_reset_link(call: Call, username: str) -> ResetLink:
     """Ends that user's logins and any earlier link."""
     code = await accounts.make_reset_link(call.db, call.actor, username)
     return ResetLink(f"{call.base_url}/reset/{code}")
+
+
+@route("DELETE", "/api/users/<username>", access="admin", status=204)
+async def delete_user(call: Call, username: str, query: DeletionQuery) -> None:
+    """Frees the name. Messages that are kept go by `deleted~` and a number."""
+    await deletion.delete(call.db, call.actor, username, messages=query.messages == "delete")
+
+
+@route("POST", "/api/bots", access="admin", status=201)
+async def create_bot(call: Call, body: NewBot) -> BotWithToken:
+    """The token is shown this once."""
+    return await bots.create(call.db, call.actor, body.username, body.display_name)
+
+
+@route("GET", "/api/bots", access="admin")
+async def list_bots(call: Call) -> Bots:
+    return Bots(await bots.with_tokens(call.db))
+
+
+@route("POST", "/api/bots/<username>/token", access="admin", status=201)
+async def replace_bot_token(call: Call, username: str) -> BotToken:
+    """The old token stops working at once."""
+    return BotToken(await bots.replace_token(call.db, call.actor, username))
 
 
 @route("GET", "/api/audit", access="admin")

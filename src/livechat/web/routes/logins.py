@@ -85,7 +85,7 @@ async def log_out(call: Call) -> None:
 @route("POST", "/api/me/password", status=204)
 async def change_password(call: Call, body: PasswordChange) -> None:
     """Ends the caller's other logins. Tokens stay."""
-    await logins.change_password(call.db, call.caller, call.actor, body.current, body.new)
+    await logins.change_password(call.db, _visitor(call), call.caller, body.current, body.new)
 
 
 @route("GET", "/api/logins")

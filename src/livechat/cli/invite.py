@@ -1,0 +1,69 @@
+"""`livechat invite`"""
+
+import click
+
+from livechat import limits
+from livechat.cli import listing, options
+from livechat.cli.operating import link, with_database
+from livechat.cli.terminal import say
+
+
+@click.group(invoke_without_command=True, subcommand_metavar="[list | revoke ID]")
+@click.option(
+    "--uses",
+    type=click.IntRange(1, limits.INVITE_USES),
+    default=1,
+    show_default=True,
+    help="How many people it lets in.",
+)
+@click.option(
+    "--days",
+    type=click.IntRange(1, limits.INVITE_DAYS),
+    default=7,
+    show_default=True,
+    help="How long it works.",
+)
+@click.pass_context
+def command(ctx: click.Context, uses: int, days: int) -> None:
+    """Print a link at which someone new makes an account.
+
+    \b
+    Examples:
+      livechat invite
+      livechat invite --uses 30 --days 2
+      livechat invite revoke 4
+    """
+    from livechat.chat import audit, invites
+
+    if ctx.invoked_subcommand is None:
+        terms = invites.Terms(uses, days)
+        _, code = with_database(lambda db: invites.create(db, audit.COMMAND_LINE, terms))
+        say(link(f"/join/{code}"))
+
+
+@command.command("list")
+@options.as_json
+def list_invites(as_json: bool) -> None:
+    """List the invites that still work."""
+    from livechat.chat import invites
+
+    listing.show(
+        with_database(invites.list_open),
+        {
+            "ID": lambda invite: invite.id,
+            "USES LEFT": lambda invite: invite.uses_left,
+            "EXPIRES": lambda invite: f"{invite.expires_at.astimezone():%Y-%m-%d %H:%M}",
+            "MADE BY": lambda invite: invite.created_by,
+        },
+        as_json,
+    )
+
+
+@command.command()
+@click.argument("invite_id", type=int, metavar="ID")
+def revoke(invite_id: int) -> None:
+    """End an invite, by its id in the list."""
+    from livechat.chat import audit, invites
+
+    with_database(lambda db: invites.revoke(db, audit.COMMAND_LINE, invite_id))
+    say(f"Revoked invite {invite_id}")
