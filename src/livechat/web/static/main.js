@@ -10,9 +10,12 @@ const RETRY_MS = 2000;
 
 // An action that has nothing better to do about a refusal lets it fall through to here.
 addEventListener("unhandledrejection", (event) => {
-  if (!(event.reason instanceof ApiError)) return;
+  const { reason } = event;
+  if (reason instanceof ApiError) toast(reason.message);
+  else if (/import.* module/i.test(reason?.message)) {
+    toast("That could not be loaded. Check your connection.");
+  } else return;
   event.preventDefault();
-  toast(event.reason.message);
 });
 
 watch([theme], () => (document.documentElement.dataset.theme = theme.value));

@@ -5,6 +5,7 @@ import { HOME, route } from "../state/route.js";
 import { changeLogin } from "../state/session.js";
 import { h } from "../ui/dom.js";
 import { field, form, NAME_INPUT, submitButton } from "../ui/form.js";
+import { LOGO } from "../ui/icons.js";
 import { newPasswordField } from "./fields.js";
 
 /** @param {string} [hint] */
@@ -71,7 +72,7 @@ export function showDoor() {
   const card = h(
     "div",
     { class: "door-card" },
-    h("img", { src: "/static/icons/icon.svg", alt: "livechat", width: 48, height: 48 }),
+    h("img", { src: LOGO, alt: "livechat", width: 48, height: 48 }),
     h("h1", {}, door.title),
     h("p", { class: "muted" }, door.lead),
     form(submit, ...door.fields, submitButton(door.action)),

@@ -51,8 +51,9 @@ function results(query, life) {
   const list = h("div", { class: "stack" });
   /** @param {HTMLElement} element */
   const decorate = (element) => {
-    for (const text of element.querySelectorAll(".markdown, .file .clipped"))
+    for (const text of element.querySelectorAll(".markdown, .file .clipped")) {
       highlight(text, search.terms);
+    }
   };
   const nothing = () => emptyState("search", "Nothing found", "Try fewer words, or a part of one.");
 

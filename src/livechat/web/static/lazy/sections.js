@@ -18,7 +18,9 @@ export function tabbedPage(title, tabs, life) {
     h("a", { href: `/${base}/${tab.slug}`, "aria-current": tab === current && "page" }, tab.label),
   );
   // The link that was pressed is about to be replaced.
-if (document.activeElement?.closest(".tabs")) queueMicrotask(() => links[tabs.indexOf(current)].focus());
+  if (document.activeElement?.closest(".tabs")) {
+    queueMicrotask(() => links[tabs.indexOf(current)].focus());
+  }
   return page(
     title,
     h("nav", { class: "tabs", "aria-label": title }, ...links),

@@ -1,33 +1,25 @@
-// Decides which messages deserve a sound and a notification: new mentions, and new direct messages.
+// Decides what deserves a sound and a notification: new mentions, and new direct messages.
 
-import { api, ignoreRefusal } from "../net/api.js";
 import { leads } from "../net/tabs.js";
 import { isDirect, membershipOf } from "./channels.js";
 import { conversations, mentions } from "./live.js";
-import { me } from "./session.js";
 import { Signal } from "./signal.js";
 
-/** The latest such message. Only the leading tab is told. @type {Signal<Message | null>} */
-export const alert = new Signal(null);
+/**
+ * The latest news; only the leading tab is told. Of a direct message the stream gives no text.
+ * @type {Signal<{ channel: string, message?: Message } | null>}
+ */
+export const news = new Signal(null);
 
-/** Ids that have been unread before: marking one unread again is no news. @type {Set<number>} */
-const heard = new Set();
-
-/** @param {Message[]} messages Newest first. */
-function raise(messages, quietly = false) {
-  const news = messages.find(
-    ({ id, imported, author }) => !heard.has(id) && !imported && author !== me.value.username,
-  );
-  for (const { id } of messages) heard.add(id);
-  if (news && !quietly && leads.value) alert.value = news;
-}
-
-let firstMentions = true;
+/** Older mentions enter the list too, as newer ones are read or when marked unread. */
+let newestMention = -1;
 mentions.subscribe((unread) => {
-  // An old mention comes into the list when newer ones are read, but never at its head.
-  const inChannels = (unread ?? []).filter((message) => !isDirect(message.channel));
-  raise(inChannels, firstMentions || (inChannels.length > 0 && heard.has(inChannels[0].id)));
-  firstMentions = false;
+  const before = newestMention;
+  newestMention = Math.max(before, 0, ...(unread ?? []).map((message) => message.posted));
+  const message = unread?.find(
+    ({ posted, channel, imported }) => posted > before && !imported && !isDirect(channel),
+  );
+  if (message && before >= 0 && leads.value) news.value = { channel: message.channel, message };
 });
 
 /** @type {Map<string, number> | null} */
@@ -37,9 +29,7 @@ conversations.subscribe((current) => {
   counts = new Map(current?.map(({ channel, unread }) => [channel, unread]));
   if (!before || !leads.value) return;
   for (const [channel, unread] of counts) {
-    if (unread <= (before.get(channel) ?? 0) || membershipOf(channel)?.muted) continue;
-    api
-      .get("/api/history", { channel, limit: 1 })
-      .then((page) => raise(page.messages), ignoreRefusal);
+    const grew = unread > (before.get(channel) ?? 0);
+    if (grew && !membershipOf(channel)?.muted) news.value = { channel };
   }
 });

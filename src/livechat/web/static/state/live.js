@@ -1,6 +1,6 @@
 // The stream's views, each as a signal that always holds the latest one.
 
-import { feed, onEvent } from "../net/stream.js";
+import { connection, feed, onEvent } from "../net/stream.js";
 import { Signal } from "./signal.js";
 
 /** @template T @param {string} event @param {string} field @param {T} initial */
@@ -38,6 +38,8 @@ export const receipts = channelView(
   "receipts",
   /** @type {Record<string, number>} */ ({}),
 );
+
+connection.subscribe((state) => state !== "live" && (typing.value = []));
 
 /** @param {string} username @returns {string} `active`, `idle` or `offline` */
 export const presenceOf = (username) =>

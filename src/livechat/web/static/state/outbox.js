@@ -4,7 +4,7 @@
 import { Shelf } from "../lib/storage.js";
 import { randomId } from "../lib/text.js";
 import { api, ApiError } from "../net/api.js";
-import { connection } from "../net/stream.js";
+import { connection, reconnect } from "../net/stream.js";
 import { renamed } from "./channels.js";
 import { me } from "./session.js";
 import { Signal } from "./signal.js";
@@ -103,6 +103,8 @@ async function post(pending) {
     discard(pending);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
+    // No answer at all: find out whether the stream has died with it.
+    if (!error.status && !failures && connection.value === "live") reconnect();
     const backoff = Math.min(FIRST_PAUSE_MS * 2 ** failures++, LONGEST_PAUSE_MS);
     if (error.temporary) return error.retryAfterSeconds * 1000 || backoff;
     const unchanged = outbox.value.includes(pending);

@@ -69,7 +69,9 @@ export const nameOf = (username) => person(username).display_name || username;
 /** Active people whose name matches, best first, of those known so far. @param {string} query */
 export function knownPeople(query) {
   const isMe = (/** @type {User} */ user) => Number(user.username === me.value.username);
-const active = [...profiles.values()].filter((user) => user.active).sort((a, b) => isMe(a) - isMe(b));
+  const active = [...profiles.values()]
+    .filter((user) => user.active)
+    .sort((a, b) => isMe(a) - isMe(b));
   return bestMatches(active, query, (user) => [user.username, user.display_name ?? ""]);
 }
 

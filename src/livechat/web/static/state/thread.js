@@ -1,6 +1,18 @@
-import { api, ignoreRefusal } from "../net/api.js";
+import { api, ApiError } from "../net/api.js";
 import { byTime } from "./copies.js";
 import { Signal, watch } from "./signal.js";
+
+const RETRY_MS = 2000;
+
+/** The thread, or null if the server cannot say now. @param {number} id @returns {Promise<Message[] | null>} */
+async function fetchThread(id) {
+  try {
+    return (await api.get(`/api/messages/${id}/thread`)).messages;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return error.temporary ? null : [];
+  }
+}
 
 /** A root and every reply under it, kept current from its room's stream. */
 export class Thread {
@@ -20,12 +32,10 @@ export class Thread {
 
     const load = async () => {
       const meanwhile = (early = /** @type {Message[]} */ ([]));
-      const found = await api.get(`/api/messages/${id}/thread`).catch(ignoreRefusal);
-      if (early !== meanwhile) return;
-      /** @type {Message[]} */
-      const here = (found?.messages ?? []).filter(
-        (/** @type {Message} */ message) => message.channel === room.name,
-      );
+      const found = await fetchThread(id);
+      if (early !== meanwhile || life.aborted) return;
+      if (!found) return void setTimeout(load, RETRY_MS);
+      const here = found.filter((message) => message.channel === room.name);
       this.#members = new Map(room.copies.absorb(here).map((message) => [message.id, message]));
       early = null;
       this.#admit(meanwhile);

@@ -43,8 +43,14 @@ export class Timeline {
     this.#show(this.messages.value, winners);
   }
 
-  loadOlder = () => this.#extend("before", 0);
-  loadNewer = () => this.#extend("after", -1);
+  /** Loads more at the edge that the reader is near. @param {boolean} nearTop @param {boolean} nearEnd */
+  async extend(nearTop, nearEnd) {
+    // A screen that shows the whole window would load at one end and trim at the other for ever.
+    if (nearTop && nearEnd && this.messages.value.length >= WINDOW) return;
+    if (nearTop && this.hasOlder) await this.#loadBeyond("before", 0);
+    else if (nearEnd && this.hasNewer) await this.#loadBeyond("after", -1);
+  }
+
   loadLatest = () => this.#jump(null);
   /** @param {number} id */
   loadAround = (id) => this.#jump(id);
@@ -54,12 +60,12 @@ export class Timeline {
     while (this.hasOlder && this.messages.value[0]?.posted > posted && !life.aborted) {
       this.anchor = this.messages.value[0].id;
       this.#meanwhile = null;
-      await this.loadOlder();
+      await this.#loadBeyond("before", 0);
     }
   }
 
   /** @param {"before" | "after"} side @param {number} index */
-  async #extend(side, index) {
+  async #loadBeyond(side, index) {
     if (this.#meanwhile) return;
     const edge = this.messages.value.at(index);
     if (!edge) return this.loadLatest();

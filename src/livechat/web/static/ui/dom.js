@@ -14,9 +14,9 @@
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function")
+    if (typeof value === "function") {
       element.addEventListener(name.slice(2), /** @type {any} */ (value));
-    else setAttribute(element, name, value);
+    } else setAttribute(element, name, value);
   }
   fill(element, ...children);
   return element;
@@ -102,24 +102,28 @@ function replaceKeepingFocus(old, fresh) {
   if (focused >= 0) stops(fresh)[focused]?.focus({ preventScroll: true });
 }
 
+const LONGEST_REST_MS = 100;
+
 /**
- * Turns any number of calls into one at the next frame, with a rest between, so that a flood of
- * messages leaves time for typing. A hidden tab has no frames, and draws when it is shown.
+ * Turns any number of calls into one at the next frame. It then rests for several times as long
+ * as it took, so that a flood of messages leaves time for typing.
+ * A hidden tab has no frames, and draws when it is shown.
  * @param {() => void} render
  * @param {AbortSignal} [life]
  */
-export function paced(render, life, restMs = 50) {
+export function paced(render, life) {
   let scheduled = false;
-  let renderedAt = -Infinity;
+  let restUntil = 0;
   const run = () => {
     scheduled = false;
-    renderedAt = performance.now();
+    const start = performance.now();
     if (!life?.aborted) render();
+    restUntil = start + Math.min((performance.now() - start) * 6, LONGEST_REST_MS);
   };
   return () => {
     if (scheduled) return;
     scheduled = true;
-    const rest = renderedAt + restMs - performance.now();
+    const rest = restUntil - performance.now();
     if (rest > 0) setTimeout(requestAnimationFrame, rest, run);
     else requestAnimationFrame(run);
   };

@@ -48,6 +48,8 @@ const ICONS = {
 
 /** @typedef {keyof typeof ICONS} IconName */
 
+export const LOGO = new URL("../icons/icon.svg", import.meta.url).href;
+
 const SVG = "http://www.w3.org/2000/svg";
 
 /** Draws any path on the same grid. @param {string} strokes */

@@ -1,4 +1,5 @@
-import { alert } from "../state/alerts.js";
+import { api, ignoreRefusal } from "../net/api.js";
+import { news } from "../state/alerts.js";
 import { isDirect } from "../state/channels.js";
 import { refused } from "../state/outbox.js";
 import { nameOf } from "../state/people.js";
@@ -35,8 +36,10 @@ export function chime() {
 export const notificationPermission = () =>
   isSecureContext && "Notification" in window ? Notification.permission : "unavailable";
 
-/** @param {Message} message */
-async function notify(message) {
+/** @param {{ channel: string, message?: Message }} about */
+async function notify({ channel, message }) {
+  message ??= (await api.get("/api/history", { channel, limit: 1 })).messages[0];
+  if (!message) return;
   const title =
     nameOf(message.author) + (isDirect(message.channel) ? "" : ` in #${message.channel}`);
   const path = messagePath(message);
@@ -58,15 +61,17 @@ async function notify(message) {
   }
 }
 
-/** @param {Message} message */
-function isBeingRead({ channel }) {
+/** @param {string} channel */
+function isBeingRead(channel) {
   const here = `${location.pathname}/`.startsWith(`${channelPath(channel)}/`);
   return here && !document.hidden && document.hasFocus();
 }
 
-alert.subscribe((message) => {
-  if (!message || isBeingRead(message)) return;
-  if (showsNotifications.value && notificationPermission() === "granted") notify(message);
+news.subscribe((about) => {
+  if (!about || isBeingRead(about.channel)) return;
+  if (showsNotifications.value && notificationPermission() === "granted") {
+    notify(about).catch(ignoreRefusal);
+  }
   if (playsSound.value) chime();
 });
 

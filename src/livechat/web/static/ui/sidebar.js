@@ -8,7 +8,7 @@ import { logOut, me } from "../state/session.js";
 import { watch } from "../state/signal.js";
 import { channelPicture, lookOf, presentAvatar } from "./avatar.js";
 import { h, paced, reconcile, setAttribute } from "./dom.js";
-import { icon, iconButton } from "./icons.js";
+import { icon, iconButton, LOGO } from "./icons.js";
 import { spoken } from "./layout.js";
 import { openMenu } from "./menu.js";
 import { openSwitcher } from "./switcher.js";
@@ -38,7 +38,7 @@ export function sidebar() {
   });
   watch([route, memberships, conversations, unreads, mentions, online, peopleVersion, me], render);
 
-  const logo = h("img", { src: "/static/icons/icon.svg", alt: "", width: 24, height: 24 });
+  const logo = h("img", { src: LOGO, alt: "", width: 24, height: 24 });
   const shortcut = h(
     "kbd",
     { "aria-hidden": "true" },

@@ -22,10 +22,11 @@ export function threadPanel(panel, room, id, life) {
     (messages) => {
       loading.abort();
       if (messages?.length) show(panel, room, thread, messages[0].id, life);
-      else
+      else {
         panel.append(
           emptyState("thread", "This thread is not here", "Its messages may have been deleted."),
         );
+      }
     },
     AbortSignal.any([loading.signal, life]),
   );

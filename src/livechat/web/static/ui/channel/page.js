@@ -1,3 +1,4 @@
+import { api, ignoreRefusal } from "../../net/api.js";
 import { canonicalName, newNameOf, renamed } from "../../state/channels.js";
 import { memberships } from "../../state/live.js";
 import { draftFor } from "../../state/drafts.js";
@@ -50,16 +51,25 @@ export function channelPage(name, life) {
 
   const show = () => {
     const spelled = room.status.value === "missing" ? newNameOf(name) : room.channel.value?.name;
-    if (spelled && spelled !== name && room.status.value !== "loading")
+    if (spelled && spelled !== name && room.status.value !== "loading") {
       queueMicrotask(() => life.aborted || moveTo(spelled));
-    else if (room.status.value === "missing")
+    } else if (room.status.value === "missing") {
       reconcile(element, [{ key: "missing", make: missing }]);
-    else if (!element.contains(column)) fill(element, column, panel);
+    } else if (!element.contains(column)) fill(element, column, panel);
   };
   watch([room.status, room.channel, memberships], show, life);
   queueMicrotask(() => composer.focusUnlessTouch());
-  entered.then(() => followLinks(timeline, life));
+  entered.then(async () => {
+    followLinks(timeline, life);
+    if (room.status.value === "missing" && linkedId()) await traceLink(name, life);
+  });
   return element;
+}
+
+/** A message's link outlives its channel's name. @param {string} name @param {AbortSignal} life */
+async function traceLink(name, life) {
+  const message = await api.get(`/api/messages/${linkedId()}`).catch(ignoreRefusal);
+  if (message?.channel && message.channel !== name && !life.aborted) moveTo(message.channel);
 }
 
 const linkedId = () => Math.max(Number(route.value.args[1]) || 0, 0);

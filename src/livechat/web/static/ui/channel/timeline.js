@@ -1,16 +1,16 @@
 import { ignoreRefusal } from "../../net/api.js";
 import { connection } from "../../net/stream.js";
-import { isDirect, labelOf } from "../../state/channels.js";
 import { receipts } from "../../state/live.js";
 import { outbox } from "../../state/outbox.js";
 import { peopleVersion } from "../../state/people.js";
 import { ReadMark } from "../../state/read-mark.js";
+import { route } from "../../state/route.js";
 import { me } from "../../state/session.js";
 import { watch } from "../../state/signal.js";
 import { h, paced, reconcile } from "../dom.js";
 import { icon } from "../icons.js";
-import { emptyState } from "../layout.js";
 import { toast } from "../toast.js";
+import { beginningOf } from "./beginning.js";
 import { Scroller } from "./scroller.js";
 
 const LOAD_WITHIN_PX = 700;
@@ -57,15 +57,12 @@ export class TimelineView {
     room.restarts.subscribe(() => this.scroller.toEnd(), life);
     room.readMark.line.subscribe(() => (this.#sawLine = false), life);
     const { timeline, copies, readMark } = room;
-    const own = [
-      timeline.messages,
-      copies.changed,
-      readMark.line,
-      room.channel,
-      room.status,
-      list.editing,
-    ];
-    watch([...own, outbox, receipts, peopleVersion, connection], this.redraw, life);
+    const own = [timeline.messages, copies.changed, readMark.line, room.channel, room.status];
+    watch(
+      [...own, list.editing, route, outbox, receipts, peopleVersion, connection],
+      this.redraw,
+      life,
+    );
   }
 
   async showLatest() {
@@ -80,7 +77,12 @@ export class TimelineView {
   async showMessage(id) {
     await this.#reach(id, () => {
       const row = this.list.rowOf(id);
-      if (!row) toast("That message is no longer here.");
+      if (!row)
+        toast(
+          connection.value === "offline"
+            ? "Can’t load that message while offline."
+            : "That message is no longer here.",
+        );
       this.list.element.querySelector(".linked")?.classList.remove("linked");
       row?.classList.add("linked");
       return row;
@@ -108,10 +110,10 @@ export class TimelineView {
 
   #render() {
     if (this.#seeking) return;
-    const { timeline, readMark, name, status } = this.room;
+    const { timeline, readMark, name } = this.room;
     const messages = timeline.messages.value;
-    const missing = this.#away || (!this.scroller.following && !readMark.line.value);
-    if (missing && readMark.known && this.room.fresh && !document.hidden) {
+    const notLooking = this.#away || (!this.scroller.following && !readMark.line.value);
+    if (notLooking && readMark.known && this.room.fresh && !document.hidden) {
       this.#away = false;
       if (this.room.channel.value?.member) readMark.drawLine(messages);
     }
@@ -121,12 +123,8 @@ export class TimelineView {
     this.scroller.element.ariaLive = arriving ? "polite" : "off";
     if (timeline.hasNewer) this.scroller.following = false;
     this.scroller.steady(() => {
-      const atStart = status.value === "ready" && !timeline.hasOlder;
-      const version = `${atStart} ${labelOf(name)}`;
-      reconcile(this.#top, [
-        { key: "top", version, make: () => (atStart ? introduction(name) : loading()) },
-      ]);
-      const pending = timeline.hasNewer ? [] : outbox.value.filter((each) => each.channel === name);
+      reconcile(this.#top, [beginningOf(this.room)]);
+      const pending = outbox.value.filter((each) => each.channel === name);
       this.list.render(messages, pending, {
         newAfter: readMark.line.value?.posted,
         readers: readersByMessage(),
@@ -142,7 +140,8 @@ export class TimelineView {
   #look() {
     const { scroller, list, room } = this;
     const { timeline, readMark } = room;
-    if (document.hidden || list.messages !== timeline.messages.value) return;
+    const covered = getComputedStyle(this.element).visibility === "hidden";
+    if (document.hidden || covered || list.messages !== timeline.messages.value) return;
     if (timeline.hasNewer) scroller.following = false;
     const seen = scroller.onScreen().map(({ message }) => message);
     timeline.anchor = scroller.following ? null : (seen[0]?.id ?? timeline.anchor);
@@ -157,10 +156,10 @@ export class TimelineView {
     this.#toLatest.hidden = scroller.following;
 
     if (!room.fresh || connection.value === "offline") return;
-    if (timeline.hasOlder && scroller.element.scrollTop < LOAD_WITHIN_PX)
-      timeline.loadOlder().catch(ignoreRefusal);
-    else if (timeline.hasNewer && scroller.distanceToEnd < LOAD_WITHIN_PX)
-      timeline.loadNewer().catch(ignoreRefusal);
+    const [nearTop, nearEnd] = [scroller.element.scrollTop, scroller.distanceToEnd].map(
+      (distance) => distance < LOAD_WITHIN_PX,
+    );
+    timeline.extend(nearTop, nearEnd).catch(ignoreRefusal);
   }
 
   /** @param {string} side @param {"up" | "down"} arrow @param {string} label @param {() => unknown} onclick */
@@ -181,19 +180,4 @@ function readersByMessage() {
     if (name !== me.value.username) readers.set(id, [...(readers.get(id) ?? []), name]);
   }
   return readers;
-}
-
-const loading = () => h("p", { class: "loading muted" }, "Loading…");
-
-/** @param {string} name */
-function introduction(name) {
-  if (!isDirect(name))
-    return emptyState("hash", `Welcome to #${name}`, "This is the very beginning of the channel.");
-  if (name === `dm:${me.value.username}`)
-    return emptyState(
-      "edit",
-      "Notes to yourself",
-      "Drafts, links and files that only you can see.",
-    );
-  return emptyState("thread", labelOf(name), "This conversation is private to the people in it.");
 }
