@@ -20,6 +20,7 @@ COMMANDS = {
     "invite": "invite",
     "bot": "bot",
     "audit": "audit",
+    "webhook": "webhook",
 }
 
 

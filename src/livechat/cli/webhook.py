@@ -1,0 +1,56 @@
+import click
+
+from livechat.cli.operating import link, with_database
+from livechat.cli.terminal import say, say_json
+
+
+@click.group()
+def command() -> None:
+    """Manage incoming webhooks, on the server's machine."""
+
+
+@command.command(epilog="Example: livechat webhook add ops --as alice --name Alertmanager")
+@click.argument("channel")
+@click.option(
+    "--as",
+    "maker",
+    required=True,
+    metavar="USER",
+    help="Who answers for it. It works for as long as this account can see the channel.",
+)
+@click.option("--name", default="", help="Shown as the author of what it posts.")
+def add(channel: str, maker: str, name: str) -> None:
+    """Make a webhook that posts into CHANNEL. Prints its URL, which is never shown again."""
+    from livechat.chat.audit import COMMAND_LINE
+    from livechat.db.database import Database
+    from livechat.slack import webhooks
+
+    async def work(db: Database) -> str:
+        new = webhooks.NewWebhook(channel, name)
+        caller = await webhooks.acting_as(db, maker)
+        return (await webhooks.create(db, caller, COMMAND_LINE, new, link(""))).url
+
+    say(with_database(work))
+
+
+@command.command("list")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+def list_all(as_json: bool) -> None:
+    """Show each webhook's id, channel, bot account and maker."""
+    from livechat.slack import webhooks
+
+    for each in with_database(lambda db: webhooks.browse(db, None)).webhooks:
+        if as_json:
+            say_json(each)
+        else:
+            say(f"{each.id}\t#{each.channel}\t{each.bot}\tmade by {each.created_by}")
+
+
+@command.command()
+@click.argument("webhook_id", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+def revoke(webhook_id: int) -> None:
+    """End a webhook. What it posted stays."""
+    from livechat.chat.audit import COMMAND_LINE
+    from livechat.slack import webhooks
+
+    with_database(lambda db: webhooks.revoke(db, None, COMMAND_LINE, webhook_id))

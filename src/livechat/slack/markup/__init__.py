@@ -1,0 +1,1 @@
+"""Slack's mrkdwn, blocks and attachments as our Markdown."""

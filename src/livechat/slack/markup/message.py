@@ -1,0 +1,74 @@
+"""A whole message: its blocks or its text, then each attachment as a quote."""
+
+import re
+
+from livechat.slack.loose import Json, objects_of, text_of
+from livechat.slack.markup import blocks, mrkdwn, spans
+from livechat.slack.markup.references import References
+from livechat.slack.markup.spans import BOLD
+
+CUT_MARK = "_… (cut: the message was too long)_"
+_FENCE = re.compile(r"^((?:> )*)(`{3,})[^`\n]*$", re.MULTILINE)
+# Senders say good or bad with the colour alone.
+_SIGNALS = {"good": "🟢", "warning": "🟡", "danger": "🔴"}
+
+
+def to_markdown(message: Json, references: References) -> str:
+    # Beside blocks, the text only stands in for them in notifications.
+    body = blocks.convert(message, references) if "blocks" in message else ""
+    if not body and message.get("mrkdwn") is False:
+        body = spans.write(mrkdwn.unformatted(text_of(message, "text"), references))
+    body = body or mrkdwn.convert(text_of(message, "text"), references)
+    if "attachments" not in message:
+        return body
+    attached = (_attachment(each, references) for each in objects_of(message, "attachments"))
+    return spans.paragraphs(body, *attached)
+
+
+def cut(markdown: str, longest: int) -> str:
+    """At most `longest` characters, ending in a mark that no open code block swallows."""
+    if len(markdown) <= longest:
+        return markdown
+    kept = markdown[: longest - 2 * len(CUT_MARK)]
+    opening = None
+    for fence in _FENCE.finditer(kept):
+        if opening is None:
+            opening = fence
+        elif len(fence[2]) >= len(opening[2]):
+            opening = None
+    closing = f"\n{opening[1]}{opening[2]}"[: len(CUT_MARK) - 2] if opening else ""
+    return f"{kept}{closing}\n\n{CUT_MARK}"
+
+
+def _attachment(attachment: Json, references: References) -> str:
+    def formatted(holder: Json, key: str) -> str:
+        return mrkdwn.convert(text_of(holder, key), references)
+
+    def heading(holder: Json, key: str, url: str = "", style: int = 0) -> str:
+        found = mrkdwn.unformatted(text_of(holder, key).strip(), references)
+        if url and (label := "".join(span.text for span in found)):
+            found = [spans.link(label, url)]
+        return spans.write([span._replace(style=style) for span in found])
+
+    title = heading(attachment, "title", text_of(attachment, "title_link"), BOLD)
+    if title and (signal := _SIGNALS.get(text_of(attachment, "color"))):
+        title = f"{signal} {title}"
+    fields = [
+        "\n".join(filter(None, [heading(field, "title", style=BOLD), formatted(field, "value")]))
+        for field in objects_of(attachment, "fields")
+    ]
+    content = spans.paragraphs(
+        title, formatted(attachment, "text"), *fields, blocks.convert(attachment, references)
+    )
+    pretext = formatted(attachment, "pretext")
+    if not content and (fallback := formatted(attachment, "fallback")) != pretext:
+        content = fallback
+    image = text_of(attachment, "image_url")
+    quote = spans.paragraphs(
+        heading(attachment, "author_name", text_of(attachment, "author_link")),
+        content,
+        image and spans.write([spans.link("", image)]),
+        blocks.row(objects_of(attachment, "actions"), references),
+        heading(attachment, "footer"),
+    )
+    return spans.paragraphs(pretext, spans.quoted(quote))

@@ -1,0 +1,39 @@
+"""Slack's ids for people, channels and groups, as names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from livechat.chat import names
+from livechat.slack.markup.spans import Span
+
+_BROADCASTS = {"channel": "everyone", "everyone": "everyone", "group": "everyone", "here": "here"}
+
+
+@dataclass(frozen=True)
+class References:
+    """Our names, by Slack's ids."""
+
+    users: Mapping[str, str] = field(default_factory=dict)
+    channels: Mapping[str, str] = field(default_factory=dict)
+    # Whether `<@bob>` means our bob. In an export it is someone whom we do not know.
+    trusts_labels: bool = False
+    # Slack's `link_names`: a bare @bob is a mention too.
+    links_names: bool = False
+
+    def user(self, slack_id: str, label: str = "") -> Span:
+        return self._named("@", self.users.get(slack_id), label or slack_id)
+
+    def channel(self, slack_id: str, label: str = "") -> Span:
+        return self._named("#", self.channels.get(slack_id), label or slack_id)
+
+    def group(self, name: str, label: str = "") -> Span:
+        """`here`, or a user group, which we do not have."""
+        if name in _BROADCASTS:
+            return Span(f"@{_BROADCASTS[name]}", kind="reference")
+        return Span("@" + (label or name).removeprefix("@"))
+
+    def _named(self, sign: str, known: str | None, label: str) -> Span:
+        name = known or label.removeprefix(sign)
+        if known or (self.trusts_labels and name and all(map(names.is_name_character, name))):
+            return Span(sign + name, kind="reference")
+        return Span(sign + name)

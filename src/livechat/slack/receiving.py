@@ -1,0 +1,72 @@
+"""What a sender posts to a webhook, on its way to becoming a message."""
+
+import json
+import re
+from functools import partial
+
+import trio
+
+from livechat import limits
+from livechat.chat import access
+from livechat.chat.posting import NewMessage
+from livechat.db.database import Database
+from livechat.errors import BadInput, NotFound
+from livechat.slack.loose import UNSTORABLE, Json
+from livechat.slack.markup.message import cut, to_markdown
+from livechat.slack.markup.references import References
+
+_SLACK_USER_ID = re.compile(r"\b[UW][A-Z0-9]{6,20}\b")
+_CHEAP_CHARACTERS = 4000
+
+
+async def open_webhook(db: Database, secret: str) -> tuple[int, str]:
+    """The account that it posts as, and its channel."""
+    found = await db.fetch(
+        "SELECT bot_id, channel FROM valid_webhook WHERE secret_hash = %s",
+        [access.hash_secret(secret)],
+    )
+    if not found:
+        raise NotFound("no such webhook: it was revoked, or its maker has lost the channel")
+    return found[0][0], found[0][1]
+
+
+async def compose(db: Database, channel: str, payload: str) -> NewMessage:
+    convert = partial(_convert, payload, await _imported_people(db, payload))
+    is_cheap = len(payload) <= _CHEAP_CHARACTERS
+    return NewMessage(channel, convert() if is_cheap else await trio.to_thread.run_sync(convert))
+
+
+async def _imported_people(db: Database, payload: str) -> dict[str, str]:
+    """A sender that was set up for Slack still names people by their ids there."""
+    if not (ids := set(_SLACK_USER_ID.findall(payload))):
+        return {}
+    found = await db.fetch(
+        """SELECT p.slack_id, a.username FROM slack_person p JOIN account a ON a.id = p.account_id
+           WHERE p.slack_id = ANY (string_to_array(%s, ' ')) AND NOT p.is_stand_in""",
+        [" ".join(ids)],
+    )
+    return dict(found)
+
+
+def _convert(payload: str, people: dict[str, str]) -> str:
+    message = _decode(payload)
+    links_names = message.get("link_names") in (True, "1", "true") or message.get("parse") == "full"
+    text = to_markdown(message, References(people, trusts_labels=True, links_names=links_names))
+    if not text.strip():
+        raise BadInput("the payload has nothing to show in `text`, `blocks` or `attachments`")
+    if UNSTORABLE.search(text):
+        raise BadInput("the payload holds a NUL character, or half of a surrogate pair")
+    return cut(text, limits.MESSAGE_CHARACTERS)
+
+
+def _decode(payload: str) -> Json:
+    try:
+        # Not strict, because shell scripts paste line breaks into strings.
+        message = json.loads(payload, strict=False)
+    except ValueError as error:
+        raise BadInput(f"the payload is not valid JSON: {error}") from None
+    except RecursionError:
+        raise BadInput("the payload's JSON is nested too deeply") from None
+    if not isinstance(message, dict):
+        raise BadInput('the payload must be a JSON object, such as {"text": "hello"}')
+    return message

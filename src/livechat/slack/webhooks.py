@@ -1,0 +1,136 @@
+"""Incoming webhooks: a secret address that posts into one channel, as a bot of its own."""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from livechat import limits
+from livechat.chat import access, audit, credentials, names, users
+from livechat.chat.access import Caller
+from livechat.chat.audit import Actor
+from livechat.db.database import Connection, Database, Row, rows
+from livechat.errors import BadInput, Conflict, NotFound
+from livechat.slack import naming
+
+PATH = "/hooks/"
+
+_DESCRIBE = """
+    SELECT w.id, c.name, w.name, bot.username, maker.username, w.created_at
+    FROM webhook w JOIN channel c ON c.id = w.channel_id
+    JOIN account bot ON bot.id = w.bot_id JOIN account maker ON maker.id = w.created_by"""
+# Without a caller it is the operator, who has the database anyway.
+_MANAGED = """(%(caller)s::integer IS NULL OR EXISTS (
+    SELECT FROM visible_channel v WHERE (v.account_id, v.id) = (%(caller)s, w.channel_id)
+       AND (%(admin)s OR %(caller)s IN (w.created_by, v.created_by))
+))"""
+
+
+class NewWebhook(msgspec.Struct):
+    channel: str
+    name: str = ""
+
+
+class Webhook(msgspec.Struct):
+    id: int
+    channel: str
+    name: str
+    bot: str
+    created_by: str
+    created_at: datetime
+
+
+class MadeWebhook(Webhook):
+    url: str
+
+
+class Webhooks(msgspec.Struct):
+    webhooks: list[Webhook]
+
+
+async def create(
+    db: Database, maker: Caller, actor: Actor, new: NewWebhook, base_url: str
+) -> MadeWebhook:
+    if names.is_direct(names.fold(new.channel)):
+        raise BadInput("a webhook posts into a channel, not into a direct conversation")
+    channel = await access.see_channel(db, maker, new.channel)
+    if channel.archived:
+        raise access.archived(channel.name)
+    secret, name = credentials.new_secret(), users.display_name(new.name)
+
+    async def insert(connection: Connection) -> Row:
+        [(made,)] = await rows(
+            connection, "SELECT count(*) FROM webhook WHERE created_by = %s", [maker.id]
+        )
+        if made >= limits.WEBHOOKS_PER_USER:
+            raise Conflict(f"an account has at most {limits.WEBHOOKS_PER_USER} webhooks")
+        bot = await _new_bot(connection, name)
+        await connection.execute(
+            "INSERT INTO membership VALUES (%s, %s) ON CONFLICT DO NOTHING", [channel.id, bot]
+        )
+        await connection.execute(
+            """INSERT INTO webhook (secret_hash, name, channel_id, bot_id, created_by)
+               VALUES (%s, %s, %s, %s, %s)""",
+            [access.hash_secret(secret), name, channel.id, bot, maker.id],
+        )
+        [found] = await rows(connection, f"{_DESCRIBE} WHERE w.bot_id = %s", [bot])
+        await audit.record(connection, actor, "make webhook", str(found[0]))
+        return found
+
+    made = msgspec.structs.asdict(_webhook(await db.transaction(insert)))
+    return MadeWebhook(**made, url=base_url + PATH + secret)
+
+
+async def browse(db: Database, caller: Caller | None) -> Webhooks:
+    found = await db.fetch(f"{_DESCRIBE} WHERE {_MANAGED} ORDER BY w.id", _who(caller))
+    return Webhooks([_webhook(row) for row in found])
+
+
+async def revoke(db: Database, caller: Caller | None, actor: Actor, webhook_id: int) -> None:
+    async def delete(connection: Connection) -> None:
+        if not await rows(
+            connection,
+            f"DELETE FROM webhook w WHERE id = %(id)s AND {_MANAGED} RETURNING id",
+            {"id": webhook_id, **_who(caller)},
+        ):
+            raise NotFound(f"no webhook {webhook_id}")
+        await audit.record(connection, actor, "revoke webhook", str(webhook_id))
+
+    await db.transaction(delete)
+
+
+async def acting_as(db: Database, username: str) -> Caller:
+    """For the operator's commands, which hold no credential."""
+    found = await db.fetch(
+        "SELECT 0, id, username, is_admin FROM account WHERE username = %s AND active",
+        [names.fold(username)],
+    )
+    if not found:
+        raise NotFound(f"no active user named {username!r}")
+    return Caller(*found[0])
+
+
+async def _new_bot(connection: Connection, name: str) -> int:
+    """The suffix keeps a webhook from passing for a person, or taking a newcomer's name."""
+    longest = limits.USERNAME_CHARACTERS
+    stem = naming.tidy(name, "", longest - len("-hook"))
+    usernames = naming.alternatives(f"{stem}-hook" if stem else "webhook", "", longest)
+    while True:
+        if made := await rows(
+            connection,
+            """INSERT INTO account (username, display_name, is_bot)
+               SELECT wanted, %s, true FROM unnest(%s::text[]) wanted
+               WHERE (SELECT id FROM account WHERE username = wanted) IS NULL LIMIT 1
+               ON CONFLICT DO NOTHING RETURNING id""",
+            [name, [next(usernames) for _ in range(100)]],
+        ):
+            return int(made[0][0])
+
+
+def _who(caller: Caller | None) -> dict[str, object]:
+    return {"caller": caller and caller.id, "admin": bool(caller and caller.is_admin)}
+
+
+def _webhook(row: Row) -> Webhook:
+    webhook = Webhook(*row)
+    webhook.created_at = webhook.created_at.astimezone(UTC)
+    return webhook

@@ -1,0 +1,198 @@
+import html
+import random
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from livechat.chat.markdown.dialect import render
+from livechat.chat.markdown.references import Directory
+from livechat.slack.markup import spans
+from livechat.slack.markup.message import CUT_MARK, cut, to_markdown
+from livechat.slack.markup.references import References
+from livechat.slack.markup.spans import BOLD, ITALIC, STRIKE, Span
+
+REFERENCES = References({"U1": "bob"}, {"C1": "general"})
+DIRECTORY = Directory({"bob": 7}, {"general"})
+BOB = '<span class="mention" data-user="bob">@bob</span>'
+EVERYONE = '<span class="mention" data-user="everyone">@everyone</span>'
+
+
+def shown(message):
+    """The HTML that a reader gets, less what every link and line has."""
+    rendered = render(to_markdown(message, REFERENCES), DIRECTORY).html
+    rendered = re.sub(r' target="_blank" rel="[a-z ]+"|(?<=>)\n|\u2060', "", rendered)
+    return rendered[3:-4] if re.fullmatch("<p>((?!<p>).)*</p>", rendered) else rendered
+
+
+def rich(*parts):
+    return {"text": "stand-in", "blocks": [{"type": "rich_text", "elements": list(parts)}]}
+
+
+def section(*elements, kind="section"):
+    elements = [text(each) if isinstance(each, str) else each for each in elements]
+    return {"type": f"rich_text_{kind}", "elements": elements}
+
+
+def text(words, **style):
+    return {"type": "text", "text": words, "style": style}
+
+
+@pytest.mark.parametrize(
+    ("mrkdwn", "expected"),
+    [
+        ("*b* _i_ ~s~", "<strong>b</strong> <em>i</em> <s>s</s>"),
+        ("*_both_*, (*x*).", "<strong><em>both</em></strong>, (<strong>x</strong>)."),
+        ("*see <http://x.test|it>*", '<strong>see <a href="http://x.test">it</a></strong>'),
+        ("`*a* &lt;b&gt;`", "<code>*a* &lt;b&gt;</code>"),
+        ("<@U1> <@U1|old> <@U9|bob> <@U9>", f"{BOB} {BOB} @bob @U9"),
+        ("<@U1>s <@U1>'s", f"{BOB}s {BOB}'s"),
+        ("<#C1> <#C9|gone>", '<a class="channel" href="/c/general">#general</a> #gone'),
+        ("<!channel> <!subteam^S1|@ops>", f"{EVERYONE} @ops"),
+        ("<!date^1700000000^{date}|Nov 14>", "Nov 14"),
+        ("<http://x.test/?q=(b)&amp;c=1|a [b>", '<a href="http://x.test/?q=(b)&amp;c=1">a [b</a>'),
+        ("http://x.test/a-_b_-c.", '<a href="http://x.test/a-_b_-c">http://x.test/a-_b_-c</a>.'),
+        ("wow!<http://x.test|a>", 'wow!<a href="http://x.test">a</a>'),
+        ("<mailto:a@x.test|a@x.test>", '<a href="mailto:a@x.test">a@x.test</a>'),
+        ("<javascript:alert(1)|go>", "go (javascript:alert(1))"),
+        (":tada: :+1::skin-tone-3: :flag-se: :ours:", "🎉 👍🏼 🇸🇪 :ours:"),
+        ("&gt; said\nreply", "<blockquote><p>said</p></blockquote><p>reply</p>"),
+        ("a\n&gt;&gt;&gt; b\nc", "<p>a</p><blockquote><p>b<br>c</p></blockquote>"),
+        (
+            "run ```make *all*\n  <http://x.test>``` now",
+            "<p>run</p><pre><code>make *all*\n  http://x.test\n</code></pre><p>now</p>",
+        ),
+    ],
+)
+def test_mrkdwn(mrkdwn, expected):
+    assert shown({"text": mrkdwn}) == expected
+
+
+@pytest.mark.parametrize(
+    "literal",
+    [
+        *("# no heading", "- no list", "1. no list", "---", "| a | b |\n|---|---|", "+ 1"),
+        *("**Firing**", "__init__.py", "2*3*4", "a_b_c", "~~x~~", "* a *", "*open", "`tick"),
+        *("[a](b)", "![a](/b)", "<b>x</b>", "&copy; &amp;", r"C:\*\_\ \\host", "10:100:20"),
+        *("@bob @everyone #general", "x@bob.test", "<a@x.test>", "¯\\_(ツ)/¯"),
+    ],
+)
+def test_what_is_literal_in_slack_is_literal_here(literal):
+    expected = html.escape(literal, quote=False).replace("\n", "<br>")
+    assert shown({"text": html.escape(literal, quote=False)}) == expected
+    assert shown(rich(section(literal))) == expected
+
+
+def test_ordinary_text_gets_no_backslashes():
+    ordinary = "[FIRING:2] disk_full on db-1 (a@b.test): 95% > 90%, see #412 & 2*3 ~5 min"
+    assert to_markdown({"text": ordinary}, REFERENCES) == ordinary
+
+
+def test_rich_text():
+    def items(*lines, **facts):
+        return {"type": "rich_text_list", "elements": [*map(section, lines)], **facts}
+
+    message = rich(
+        section("un", text("believ", bold=True), "able *x* ", {"type": "user", "user_id": "U1"}),
+        items("a", style="ordered"),
+        items("b", style="bullet", indent=1),
+        items("c", style="ordered", offset=1),
+        section("x ``` y", kind="preformatted"),
+        section({"type": "emoji", "name": "wave", "skin_tone": 2}, kind="quote"),
+    )
+    assert shown(message) == (
+        f"<p>un<strong>believ</strong>able *x* {BOB}</p>"
+        "<ol><li>a\n<ul><li>b</li></ul></li><li>c</li></ol>"
+        "<pre><code>x ``` y\n</code></pre><blockquote><p>👋🏻</p></blockquote>"
+    )
+
+
+def test_blocks():
+    def plain(words, kind="plain_text"):
+        return {"type": kind, "text": words}
+
+    button = {"type": "button", "text": plain("Open")}
+    blocks = [
+        {"type": "header", "text": plain("Deploy *1*")},
+        {"type": "section", "text": plain("_done_", "mrkdwn"), "fields": [plain("_f_")]},
+        {"type": "divider"},
+        {"type": "actions", "elements": [button, button | {"url": "http://x.test"}]},
+        {"type": "image", "image_url": "http://x.test/g.png", "alt_text": "graph"},
+        {"type": "table", "rows": [[plain("h", "raw_text")], [plain("a|b", "raw_text")]]},
+        {"type": "from_the_future"},
+    ]
+    assert shown({"text": "stand-in", "blocks": blocks}) == (
+        "<p><strong>Deploy *1*</strong></p><p><em>done</em></p><p>_f_</p><hr>"
+        '<p><a href="http://x.test">Open</a></p><p><a href="http://x.test/g.png">graph</a></p>'
+        "<table><thead><tr><th>h</th></tr></thead><tbody><tr><td>a|b</td></tr></tbody></table>"
+    )
+
+
+def test_the_stand_ins_are_shown_when_there_is_nothing_else():
+    message = {"text": "a", "blocks": [{"type": "call"}], "attachments": [{"fallback": "b"}]}
+    assert shown(message) == "<p>a</p><blockquote><p>b</p></blockquote>"
+
+
+def test_a_cut_inside_code_still_shows_its_mark():
+    markdown = to_markdown({"attachments": [{"text": "```" + "line\n" * 99 + "```"}]}, REFERENCES)
+    short = cut(markdown, 200)
+    assert len(short) <= 200
+    assert render(short, DIRECTORY).html.endswith(
+        f"</blockquote>\n<p><em>{CUT_MARK[1:-1]}</em></p>\n"
+    )
+
+
+class Styles(HTMLParser):
+    """Each visible character of some HTML, with its style."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.style, self.characters = 0, []
+        self.feed(source)
+
+    def handle_starttag(self, tag, attrs=()):
+        self.style ^= {"strong": BOLD, "em": ITALIC, "s": STRIKE}.get(tag, 0)
+        assert tag in ("strong", "em", "s", "p", "br", "a", "code")
+
+    handle_endtag = handle_starttag
+
+    def handle_data(self, data):
+        self.characters += [(each, self.style) for each in data if each.strip(" \n\xa0\u2060")]
+
+
+def test_any_spans_keep_every_character_and_its_style():
+    dice = random.Random(1)
+    pieces = [*'ab1  \n*_~`\\[]()<>!#&;:|-+.@/=é字。"', "@bob", "&lt;", "http://x.test/", "1."]
+    for _ in range(3000):
+        written = [
+            Span(
+                "".join(dice.choices(pieces, k=dice.randint(1, 5))),
+                dice.choice([0, 0, 0, *range(8)]),
+                dice.choice(["text"] * 5 + ["code"]),
+                dice.choice([""] * 5 + ["http://x.test/(a"]),
+            )
+            for _ in range(dice.randint(1, 4))
+        ]
+        whole = "".join(span.text for span in written)
+        if re.search(r":[\w+-]+:", whole):
+            continue  # Perhaps an emoji.
+        expected = [(each, span.style) for span in written for each in span.text if each.strip()]
+        markdown = spans.write(written)
+        assert Styles(render(markdown, DIRECTORY).html).characters == expected, (written, markdown)
+
+
+def test_no_shape_of_json_breaks_the_conversion():
+    dice = random.Random(2)
+    kinds = ["rich_text", "rich_text_list", "table", "section", "actions", "date", "emoji", "link"]
+    keys = ["text", "blocks", "attachments", "elements", "fields", "rows", "style", "url", "indent"]
+
+    def anything(depth):
+        leaves = [None, True, -1, 1e99, "", "*x*", "<!date^9e9>", "http://x.test"]
+        if not depth or dice.random() < 0.2:
+            return dice.choice(leaves)
+        return [node(depth - 1), anything(depth - 1)] if dice.random() < 0.7 else node(depth - 1)
+
+    def node(depth):
+        return {key: anything(depth) for key in dice.sample(keys, 4)} | {"type": dice.choice(kinds)}
+
+    assert sum(bool(to_markdown(node(3), REFERENCES)) for _ in range(500)) > 50

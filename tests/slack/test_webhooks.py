@@ -1,0 +1,223 @@
+import json
+import subprocess
+from urllib.parse import urlencode
+
+import pytest
+from slack_sdk.models.attachments import Attachment, AttachmentField
+from slack_sdk.models.blocks import SectionBlock
+from slack_sdk.webhook import WebhookClient
+
+from livechat import limits
+from livechat.slack.markup.message import CUT_MARK
+from tests.support import eventually, free_port, unique
+
+
+class Hook:
+    def __init__(self, server, maker, channel, **fields):
+        made = maker.post("/api/webhooks", json={"channel": channel, **fields})
+        assert made.status_code == 201, made.text
+        self.maker, self.channel, self.sender = maker, channel, server.stranger()
+        self.id, self.url, self.bot = (made.json()[key] for key in ("id", "url", "bot"))
+
+    def send(self, **request):
+        return self.sender.post(self.url, **(request or {"json": {"text": "ping"}}))
+
+    def posted(self, **request):
+        answer = self.send(**request)
+        assert (answer.status_code, answer.text) == (200, "ok")
+        assert answer.headers["content-type"].startswith("text/plain")
+        return self.messages()[-1]
+
+    def messages(self):
+        return self.maker.get_json("/api/history", channel=self.channel)["messages"]
+
+
+@pytest.fixture
+def hook(server):
+    alice = server.user()
+    return Hook(server, alice, alice.new_channel(private=True), name="Build Alerts")
+
+
+def listed(person):
+    return [each["id"] for each in person.get_json("/api/webhooks")["webhooks"]]
+
+
+def test_slacks_own_client_posts_as_the_webhooks_bot(server, hook):
+    stream = hook.maker.stream(hook.channel)
+    answer = WebhookClient(hook.url).send(
+        text="stand-in",
+        blocks=[SectionBlock(text="*Built* <http://ci.test/1|#1>")],
+        attachments=[Attachment(text="ok", fields=[AttachmentField(title="Took", value="3 s")])],
+    )
+    assert (answer.status_code, answer.body) == (200, "ok")
+    message = stream.message(author=hook.bot)
+    assert message["text"] == "**Built** [#1](http://ci.test/1)\n\n> ok\n>\n> **Took**\n> 3 s"
+    [bot] = hook.maker.get_json("/api/users", names=hook.bot)["users"]
+    assert (bot["bot"], bot["display_name"]) == (True, "Build Alerts")
+    assert hook.bot.startswith("build-alerts-hook")
+
+
+def test_alertmanager_delivers_an_alert(server, hook, tmp_path):
+    address = f"127.0.0.1:{free_port()}"
+    config = {
+        "route": {"receiver": "chat", "group_wait": "1ms", "group_by": ["alertname"]},
+        "receivers": [{"name": "chat", "slack_configs": [{"api_url": hook.url}]}],
+    }
+    (tmp_path / "config.yml").write_text(json.dumps(config))
+    command = [
+        "prometheus-alertmanager",
+        f"--config.file={tmp_path}/config.yml",
+        f"--storage.path={tmp_path}",
+        f"--web.listen-address={address}",
+        f"--web.external-url=http://{address}",
+        "--cluster.listen-address=",
+        "--log.level=debug",
+    ]
+    log = tmp_path / "log"
+    with log.open("w") as output, subprocess.Popen(command, stderr=output, env={}) as process:
+        try:
+            eventually(lambda: "Listening on" in log.read_text())
+            alert = {"labels": {"alertname": "Disk_Full", "host": "db1"}}
+            hook.sender.post(f"http://{address}/api/v2/alerts", json=[alert]).raise_for_status()
+            eventually(lambda: "Notify success" in log.read_text())
+        finally:
+            process.kill()
+    [message] = hook.messages()
+    link = f"http://{address}/#/alerts?receiver=chat"
+    assert message["text"] == f"> 🔴 **[[FIRING:1] Disk_Full (db1)]({link})**"
+
+
+def test_grafanas_payload(hook):
+    attachment = {
+        "pretext": "<!channel|channel>",
+        "title": "[FIRING:1] Load",
+        "title_link": "http://grafana.test/alerting/list",
+        "text": "Value: B=22\nLabels:\n - team = db\nSilence: http://grafana.test/s?m=a%3Db_c&x=1",
+        "fallback": "[FIRING:1] Load",
+        "footer": "Grafana v11.0.0",
+        "color": "#D63232",
+        "ts": 1700000000,
+    }
+    message = hook.posted(json={"username": "Grafana", "attachments": [attachment]})
+    assert message["text"] == (
+        "@everyone\n\n> **[[FIRING:1] Load](http://grafana.test/alerting/list)**\n>\n"
+        "> Value: B=22\n> Labels:\n> \xa0- team = db\n"
+        "> Silence: <http://grafana.test/s?m=a%3Db_c&x=1>\n>\n> Grafana v11.0.0"
+    )
+    assert hook.maker.get_json("/api/unread_count")["count"] == 1
+
+
+def test_gitlabs_payload_cannot_choose_another_channel(hook):
+    attachment = {
+        "fallback": "app: Pipeline has passed",
+        "color": "good",
+        "author_name": "Ann (ann)",
+        "author_link": None,
+        "title": "Pipeline #7 has passed in 01:10",
+        "title_link": "http://gitlab.test/p/7",
+        "fields": [{"title": "Branch", "value": "<http://gitlab.test/b|fix_1>", "short": True}],
+        "footer": "app",
+        "ts": None,
+    }
+    payload = {"text": "", "channel": "#general", "attachments": [attachment]}
+    assert hook.posted(data={"payload": json.dumps(payload)})["text"] == (
+        "> Ann (ann)\n>\n> 🟢 **[Pipeline #7 has passed in 01:10](http://gitlab.test/p/7)**\n>\n"
+        "> **Branch**\n> [fix_1](http://gitlab.test/b)\n>\n> app"
+    )
+
+
+def test_the_body_is_read_whatever_it_is_labelled(hook):
+    payload = '{"text": "é & 1+1\n=2"}'
+    for body in (payload, "\ufeff" + payload, urlencode({"a": "b", "payload": payload})):
+        for label in ("application/json", "application/x-www-form-urlencoded", "text/plain"):
+            message = hook.posted(content=body, headers={"content-type": label})
+            assert message["text"] == "é & 1+1\n=2"
+    assert hook.posted(files={"payload": (None, '{"text": "é"}')})["text"] == "é"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"", "neither"),
+        (b"--text", "neither"),
+        (b"{", "not valid JSON"),
+        (b"[]", "JSON object"),
+        (b'{"text": " ", "attachments": 5}', "nothing to show"),
+        (b'{"text": "\\u0000"}', "NUL"),
+        (b'{"text": "\\ud800"}', "surrogate"),
+        (b'{"text": "\xff"}', "UTF-8"),
+        pytest.param(b"[" * 100_000, "too deeply", id="deep"),
+    ],
+)
+def test_a_bad_payload_is_refused_with_its_cause(hook, body, cause):
+    answer = hook.send(content=body)
+    assert answer.status_code == 400
+    assert cause in answer.json()["detail"]
+
+
+def test_a_long_alert_is_cut_and_says_so(hook):
+    text = hook.posted(json={"text": "trace line\n" * 20_000})["text"]
+    assert text.startswith("trace line\n") and text.endswith(CUT_MARK)
+    assert limits.MESSAGE_CHARACTERS - 100 < len(text) <= limits.MESSAGE_CHARACTERS
+
+
+def test_only_what_would_mention_in_slack_mentions_here(hook):
+    name = hook.maker.username
+    hook.posted(json={"text": f"@{name} @everyone"})
+    assert hook.maker.get_json("/api/unread_count")["count"] == 0
+    hook.posted(json={"text": f"<@{name}>"})
+    hook.posted(json={"text": f"@{name}", "link_names": True})
+    assert hook.maker.get_json("/api/unread_count")["count"] == 2
+
+
+def test_an_admin_opens_no_private_channel(server, hook):
+    admin = server.user(admin=True)
+    assert admin.post("/api/webhooks", json={"channel": hook.channel}).status_code == 404
+    assert hook.id not in listed(admin)
+    assert admin.delete(f"/api/webhooks/{hook.id}").status_code == 404
+    assert admin.post(f"/api/bots/{hook.bot}/token").is_client_error
+    assert admin.post(f"/api/users/{hook.bot}/reset-link").is_client_error
+
+
+def test_it_ends_when_it_is_revoked_and_its_secret_is_kept_nowhere(server, hook):
+    bob = server.user("bob")
+    hook.maker.put(f"/api/channels/{hook.channel}/members/{bob.username}").raise_for_status()
+    hook.posted()
+    secret = hook.url.rpartition("/")[2]
+    assert secret not in str(server.sql("SELECT w::text FROM webhook w"))
+    assert bob.delete(f"/api/webhooks/{hook.id}").status_code == 404
+    assert listed(hook.maker) == [hook.id]
+    assert hook.maker.delete(f"/api/webhooks/{hook.id}").status_code == 204
+    assert hook.send().status_code == 404
+    assert [message["author"] for message in hook.messages()] == [hook.bot]
+    assert secret not in server.log
+
+
+def test_it_ends_when_its_maker_loses_the_channel_or_the_account(server):
+    owner, bob, carol = server.user(), server.user("bob"), server.user("carol")
+    channel = owner.new_channel([bob, carol], private=True)
+    bobs, carols = Hook(server, bob, channel), Hook(server, carol, channel)
+    assert bobs.posted()["author"] != carols.posted()["author"]
+    owner.delete(f"/api/channels/{channel}/members/{bob.username}").raise_for_status()
+    server.sql("UPDATE account SET active = false WHERE id = %s", [carol.id])
+    assert [bobs.send().status_code, carols.send().status_code] == [404, 404]
+    assert (listed(bob), listed(owner)) == ([], [bobs.id, carols.id])
+
+
+def test_it_follows_a_rename_and_respects_an_archive(hook):
+    path, hook.channel = f"/api/channels/{hook.channel}", unique("renamed")
+    hook.maker.patch(path, json={"name": hook.channel}).raise_for_status()
+    hook.posted()
+    hook.maker.patch(f"/api/channels/{hook.channel}", json={"archived": True}).raise_for_status()
+    assert hook.send().status_code == 403
+
+
+def test_the_commands(server):
+    alice = server.user()
+    channel = alice.new_channel()
+    url = server.cli("webhook", "add", channel, "--as", alice.username).stdout.strip()
+    assert url.startswith(server.url)
+    assert server.stranger().post(url, json={"text": "hi"}).text == "ok"
+    [line] = [each for each in server.cli("webhook", "list").stdout.splitlines() if channel in each]
+    server.cli("webhook", "revoke", line.split()[0])
+    assert server.stranger().post(url, json={"text": "hi"}).status_code == 404
