@@ -25,7 +25,7 @@ class LivechatServer(Server):
         {
             *("messages", "typing", "read_receipts", "pins"),
             *("online_users", "dms", "channel_unreads", "private_channels"),
-            *("mentions", "unread_count"),
+            *("mentions", "unread_count", "incoming_calls", "screenshares"),
         }
     )
 

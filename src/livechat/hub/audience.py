@@ -54,6 +54,9 @@ class Audience:
         """The accounts in a channel that have a viewer in this process."""
         return self._members.get(channel_id, _NOTHING)
 
+    def viewers_of(self, account_id: int | None) -> Collection[Viewer]:
+        return self._viewers.get(account_id or 0, ())
+
     def add(self, viewer: Viewer) -> None:
         self._viewers.setdefault(viewer.caller.id, set()).add(viewer)
 

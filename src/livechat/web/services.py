@@ -7,7 +7,10 @@ from functools import partial
 
 import trio
 
+from livechat import limits
 from livechat.chat import access, presence
+from livechat.chat.calls.ice import IceServers
+from livechat.chat.calls.ledger import Ledger
 from livechat.chat.deriving import derive_missing
 from livechat.chat.files.clearing import Clearer
 from livechat.chat.files.library import Library
@@ -15,6 +18,7 @@ from livechat.chat.log import MESSAGE_KINDS, Log, News
 from livechat.chat.markdown.renderer import Renderer
 from livechat.chat.marks import Marks
 from livechat.chat.posting import Poster
+from livechat.chat.rates import PerMinute
 from livechat.chat.search.indexer import Indexer
 from livechat.chat.search.searcher import Searcher
 from livechat.chat.store import Store
@@ -22,6 +26,7 @@ from livechat.collectors import all_collectors
 from livechat.db.batch import Batcher
 from livechat.db.database import Database, open_database
 from livechat.db.notifications import listen
+from livechat.hub.call_timer import CallTimer
 from livechat.hub.chore import Chore
 from livechat.hub.hub import Hub
 from livechat.hub.lease import Lease
@@ -55,13 +60,18 @@ class Services:
         self.clearer = Clearer(db, settings.files_path)
         self.searcher = Searcher(self.store)
         self.indexer = Indexer(db, settings.listen_url or db.url)
-        self.hub.observers += [self.clearer.observe, self.indexer.observe]
+        self.ice_servers = IceServers(settings)
+        self.call_rate = PerMinute(limits.CALL_ACTIONS_PER_MINUTE, "calls, joins and invitations")
+        self.signal_rate = PerMinute(limits.SIGNALS_PER_MINUTE, "signals")
+        self.call_timer = CallTimer(Ledger(db))
+        self.hub.observers += [self.clearer.observe, self.indexer.observe, self.call_timer.observe]
         self.hub.observers += [self.wakers.observe, self._observe]
 
     def start(self, nursery: trio.Nursery) -> None:
         nursery.start_soon(self.hub.run)
         nursery.start_soon(self.listener.run)
         nursery.start_soon(self.lease.run)
+        nursery.start_soon(self.call_timer.run)
         nursery.start_soon(self.deriving.run)
         nursery.start_soon(self.clearer.run)
         nursery.start_soon(self.indexer.run)

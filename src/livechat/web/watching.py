@@ -13,10 +13,12 @@ from livechat.web.services import Services
 READ_SECONDS = 10  # A first read that takes longer means that the database hangs.
 DERIVE_SECONDS = 2  # How long a read waits for the mentions in a bulk of SQL writes.
 
+ClientName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]*$", max_length=64)]
+
 
 class Watch(msgspec.Struct):
     channel: str = ""
-    client: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]*$", max_length=64)] = ""
+    client: ClientName = ""
 
     @property
     def address(self) -> str:

@@ -1,0 +1,68 @@
+"""Inviting someone to a call that is under way, and declining."""
+
+from livechat.chat import names
+from livechat.chat.access import Caller
+from livechat.chat.calls.seats import HeldCall, enter_channel, hold_call
+from livechat.db.database import Connection, Database, rows
+from livechat.errors import Conflict, Forbidden, NotFound
+
+
+async def invite(db: Database, caller: Caller, call_id: int, username: str) -> None:
+    username = names.fold(username)
+
+    async def work(connection: Connection) -> None:
+        call = await hold_call(connection, caller, call_id)
+        seats = await rows(
+            connection, "SELECT account_id FROM call_seat WHERE call_id = %s", [call_id]
+        )
+        if (caller.id,) not in seats:
+            raise Forbidden("join the call before you invite others to it")
+        found = await rows(
+            connection,
+            """SELECT id, EXISTS (SELECT FROM membership WHERE channel_id = %s AND account_id = id)
+               FROM account WHERE username = %s AND active""",
+            [call.channel_id, username],
+        )
+        if not found:
+            raise NotFound(f"no user named {username!r}")
+        [(account_id, is_member)] = found
+        if (account_id,) in seats:
+            return
+        if not is_member:
+            await _move_to_wider_conversation(connection, caller, call, username)
+        await rows(
+            connection,
+            """INSERT INTO call_ring (call_id, channel_id, account_id, caller_id)
+               SELECT id, channel_id, %s, %s FROM call WHERE id = %s ON CONFLICT DO NOTHING""",
+            [account_id, caller.id, call_id],
+        )
+
+    await db.transaction(work)
+
+
+async def decline(db: Database, caller: Caller, call_id: int) -> None:
+    async def work(connection: Connection) -> None:
+        await hold_call(connection, caller, call_id)
+        delete = "DELETE FROM call_ring WHERE call_id = %s AND account_id = %s"
+        await rows(connection, delete, [call_id, caller.id])
+
+    await db.transaction(work)
+
+
+async def _move_to_wider_conversation(
+    connection: Connection, caller: Caller, call: HeldCall, newcomer: str
+) -> None:
+    """A conversation's people are fixed, so the call goes on in the one that has them all."""
+    if not names.is_direct(call.channel):
+        raise Forbidden(f"{newcomer} is not in #{call.channel}: add them to it first")
+    channel_id = await enter_channel(connection, caller, f"{call.channel}:{newcomer}")
+    # The lock makes a call that is starting there either visible here, or wait for this one.
+    await rows(connection, "SELECT FROM channel WHERE id = %s FOR UPDATE", [channel_id])
+    if not await rows(
+        connection,
+        """UPDATE call SET channel_id = %(channel)s WHERE id = %(call)s AND NOT EXISTS (
+               SELECT FROM call WHERE channel_id = %(channel)s AND sharer_id IS NULL
+           ) RETURNING id""",
+        {"channel": channel_id, "call": call.id},
+    ):
+        raise Conflict(f"the conversation with {newcomer} has a call of its own: join that one")

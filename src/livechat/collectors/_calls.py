@@ -1,0 +1,23 @@
+from collections.abc import Iterable
+
+from livechat.chat.log import Change
+from livechat.hub.audience import Audience
+from livechat.hub.collector import EVERY_KEY
+
+# Someone is waiting for each of these, and they are few.
+PROMPT_SECONDS = 0.005
+
+
+def concerns_channel(change: Change, audience: Audience) -> Iterable[int | None]:
+    if change.kind == "username":
+        return EVERY_KEY
+    return (change.channel_id,) if change.kind in ("call", "channel") else ()
+
+
+def concerned_accounts(kind: str, change: Change, audience: Audience) -> Iterable[int | None]:
+    """For a personal state that changes of this kind alter, and that shows names."""
+    if change.kind == "username":
+        return EVERY_KEY
+    if change.kind == "channel":
+        return audience.members_of(change.channel_id)
+    return (change.account_id,) if change.kind == kind else ()

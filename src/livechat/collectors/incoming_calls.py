@@ -1,0 +1,45 @@
+from collections import defaultdict
+from functools import partial
+
+import msgspec
+
+from livechat.chat.store import Store
+from livechat.collectors._calls import PROMPT_SECONDS, concerned_accounts
+from livechat.hub.collector import Collector, by_account
+
+
+class IncomingCall(msgspec.Struct):
+    id: int
+    channel: str
+    caller: str
+    video: bool
+
+
+class IncomingCalls(msgspec.Struct):
+    """The calls that are ringing for the caller, the oldest first."""
+
+    calls: list[IncomingCall]
+
+
+async def load(store: Store, accounts: list[int]) -> dict[int, IncomingCalls]:
+    found = await store.db.fetch(
+        """SELECT account_id, call_id, (SELECT name FROM channel WHERE id = r.channel_id),
+                  (SELECT username FROM account WHERE id = r.caller_id),
+                  (SELECT video FROM call WHERE id = r.call_id)
+           FROM call_ring r WHERE account_id = ANY (%s::integer[]) ORDER BY r.id""",
+        [accounts],
+    )
+    states: dict[int, IncomingCalls] = defaultdict(lambda: IncomingCalls([]))
+    for account, *call in found:
+        states[account].calls.append(IncomingCall(*call))
+    return states
+
+
+collector = Collector(
+    event="incoming_calls",
+    empty=IncomingCalls([]),
+    key=by_account,
+    load=load,
+    concerns=partial(concerned_accounts, "ring"),
+    shortest_interval=PROMPT_SECONDS,
+)

@@ -1,0 +1,105 @@
+"""Peers and signals are one state, so that no signal arrives before its sender is known."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from livechat.chat.log import Change
+from livechat.chat.presence import Tab
+from livechat.chat.store import Store
+from livechat.collectors._calls import PROMPT_SECONDS, concerned_accounts
+from livechat.hub.audience import Audience, Viewer
+from livechat.hub.collector import EVERY_KEY, Collector
+
+
+class Peer(msgspec.Struct):
+    seat: int
+    user: str
+
+
+class NearbyShare(msgspec.Struct):
+    id: int
+    sharer: str
+
+
+class Signal(msgspec.Struct):
+    number: int
+    sender: int
+    data: str
+
+
+class Seat(msgspec.Struct):
+    id: int
+    call: int  # Or the screen share's id.
+    channel: str
+    peers: list[Peer]
+    ringing: list[str]
+    screenshares: list[NearbyShare]  # In that channel, which need not be the open one.
+    signals: list[Signal]
+
+
+class Seats(msgspec.Struct):
+    """This tab's seats in calls and screen shares, with the signals it has not acknowledged."""
+
+    seats: list[Seat]
+
+
+_QUERY = """
+    SELECT s.account_id, s.client, json_build_object(
+        'id', s.id, 'call', c.id, 'channel', (SELECT name FROM channel WHERE id = c.channel_id),
+        'peers', ARRAY(
+            SELECT json_build_object('seat', p.id, 'user', a.username)
+            FROM call_seat p JOIN account a ON a.id = p.account_id
+            WHERE p.call_id = c.id AND p.id <> s.id
+              AND (c.sharer_id IS NULL OR c.sharer_id IN (s.account_id, p.account_id))
+            ORDER BY p.id
+        ),
+        'ringing', ARRAY(
+            SELECT a.username FROM call_ring r JOIN account a ON a.id = r.account_id
+            WHERE r.call_id = c.id ORDER BY r.id
+        ),
+        'screenshares', ARRAY(
+            SELECT json_build_object('id', share.id, 'sharer', a.username)
+            FROM call share JOIN account a ON a.id = share.sharer_id
+            WHERE share.channel_id = c.channel_id ORDER BY share.id
+        ),
+        'signals', ARRAY(
+            SELECT json_build_object('number', number, 'sender', from_seat, 'data', data)
+            FROM call_signal WHERE to_seat = s.id ORDER BY number
+        )
+    )
+    FROM call_seat s JOIN call c ON c.id = s.call_id
+    WHERE (s.account_id, s.client) IN (SELECT * FROM unnest(%s::integer[], %s::text[]))
+    ORDER BY s.id"""
+_decode = msgspec.json.Decoder(Seat).decode
+
+
+async def load(store: Store, tabs: list[Tab]) -> dict[Tab, Seats]:
+    accounts, clients = zip(*tabs, strict=True)
+    states: dict[Tab, Seats] = defaultdict(lambda: Seats([]))
+    for account, client, seat in await store.db.fetch(_QUERY, [list(accounts), list(clients)]):
+        states[account, client].seats.append(_decode(seat))
+    return states
+
+
+def by_tab(viewer: Viewer) -> Tab:
+    return viewer.caller.id, viewer.client
+
+
+def concerns(change: Change, audience: Audience) -> Iterable[Tab | None]:
+    accounts = concerned_accounts("seat", change, audience)
+    if accounts is EVERY_KEY:
+        return EVERY_KEY
+    return [by_tab(viewer) for account in accounts for viewer in audience.viewers_of(account)] or ()
+
+
+collector = Collector(
+    event="seats",
+    empty=Seats([]),
+    key=by_tab,
+    load=load,
+    concerns=concerns,
+    shortest_interval=PROMPT_SECONDS,
+    tabs_only=True,
+)
