@@ -79,9 +79,9 @@ class AsyncFollower:
 
         kept = (m for m in found.values() if not (self._only_new and m.deleted))
         self._ready.extend(sorted(kept, key=self._position))
-        self._read_up_to = page.cursor
+        self._read_up_to = page.cursor if page.reset else max(start, page.cursor)
         if not self._ready:
-            self.cursor = page.cursor
+            self.cursor = self._read_up_to
         if page.reset:
             raise CursorReset(
                 f"Messages may have been missed: the server cannot resume from cursor {start}, "
@@ -106,7 +106,7 @@ class AsyncFollower:
             if not await self._find_new_name():
                 raise
             return await self._page(after, hold=hold)
-        if wait and not page.messages and page.cursor == after and not page.reset:
+        if wait and not page.messages and page.cursor <= after and not page.reset:
             await self._session.wire.sleep(max(0, began + _SHORTEST_HOLD - time.monotonic()))
         return page
 

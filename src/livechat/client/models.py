@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class File(Struct, frozen=True):
-    id: int | str
+    id: str
     name: str
     size: int
     url: str
@@ -60,7 +60,7 @@ class Channels(Struct, frozen=True):
 
 class User(Struct, frozen=True):
     username: str
-    display_name: str | None
+    display_name: str
     admin: bool
     bot: bool
 
