@@ -94,7 +94,7 @@ class _Poll:
                 continue
             if message.deleted:
                 self.question = None
-                raise Conflict("The question was deleted before anyone answered")
+                raise Conflict("the question was deleted before anyone answered")
             self.question = message
             for emoji in (NO, YES):  # If both arrive at once, the refusal wins.
                 if by := self._deciding(_reacted(message, emoji) - {asked.author}):

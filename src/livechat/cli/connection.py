@@ -96,7 +96,7 @@ class _Contact:
         # A URL that may be wrong gets one line only: the error, when the time is up.
         worth_saying = self._known or isinstance(trouble, TooMany | Unavailable)
         if trouble and worth_saying and not self.trouble and not self._quiet:
-            note(f"Will keep trying. {trouble}")
+            note(f"{trouble}; will keep trying")
         if not trouble and not self._known:
             self._known = True
             remember(self._url)

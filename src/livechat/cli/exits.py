@@ -45,7 +45,7 @@ class TalkingCommand(click.Command):
         except BrokenPipeError:
             os._exit(CLOSED_PIPE)  # An orderly exit would try to flush again, and complain.
         except TimedOut as timeout:
-            _fail(TIMED_OUT, f"Timed out. {timeout.cause}" if timeout.cause else "Timed out")
+            _fail(TIMED_OUT, f"timed out; {timeout.cause}" if timeout.cause else "timed out")
         except (LivechatError, OSError) as error:
             _fail(FAILED, str(error))
         except Exception as error:

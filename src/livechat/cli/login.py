@@ -55,5 +55,5 @@ def _prompt(what: str, *, secret: bool) -> str:
     else:
         answer = sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
     if not answer.strip():
-        raise BadInput(f"No {what.lower()} was given")
+        raise BadInput(f"no {what.lower()} was given")
     return answer

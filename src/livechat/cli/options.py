@@ -1,10 +1,10 @@
 """Arguments and options that several talking commands take."""
 
-import unicodedata
 from collections.abc import Callable
 
 import click
 
+from livechat.chat.names import fold
 from livechat.cli.connection import connect
 from livechat.cli.exits import TimedOut, time_limit
 from livechat.cli.terminal import printable
@@ -16,8 +16,7 @@ _COMPLETION_SECONDS = 2
 
 
 def _username(typed: str) -> str:
-    """A name as the server keeps it, so that `@Alice` is `alice`."""
-    name = unicodedata.normalize("NFKC", typed).strip().removeprefix("@").lower()
+    name = fold(typed)
     if not name:
         # An unset shell variable must not come to mean "anyone".
         raise click.BadParameter("a username cannot be empty")
@@ -37,7 +36,7 @@ def _complete_channel(ctx: click.Context, param: click.Parameter, typed: str) ->
             names = [printable(channel.name) for channel in client.channels()]
     except (LivechatError, TimedOut):
         return []
-    return [name for name in names if name.startswith(typed.lower())]
+    return [name for name in names if name.startswith(fold(typed))]
 
 
 channel = click.argument("channel", shell_complete=_complete_channel)

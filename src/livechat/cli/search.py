@@ -37,4 +37,4 @@ def command(
     for message in found[:limit]:
         terminal.show(message, as_json=as_json)
     if len(found) > limit:
-        terminal.note(f"There are more than these {limit}: raise --limit to see them")
+        terminal.note(f"there are more than these {limit}: raise --limit to see them")

@@ -50,7 +50,7 @@ def command(
       livechat send dm:alice:bob 'The report' --file report.pdf
     """
     if len(paths) > FILES_PER_MESSAGE:
-        raise BadInput(f"A message can have at most {FILES_PER_MESSAGE} files")
+        raise BadInput(f"a message can have at most {FILES_PER_MESSAGE} files")
     with time_limit(timeout), connect(connect_timeout, patient=bool(timeout)) as client:
         if text == "-" or (text is None and not paths):
             text = _read_input()
@@ -67,12 +67,12 @@ def command(
 
 def _read_input() -> str:
     if sys.stdin.isatty():
-        terminal.note("Type the message, then press Ctrl-D")
+        terminal.note("type the message, then press Ctrl-D")
     data = sys.stdin.buffer.read(_LONGEST_INPUT + 1)
     if len(data) > _LONGEST_INPUT:
-        raise BadInput(f"A message has at most {MESSAGE_CHARACTERS} characters: try --file")
+        raise BadInput(f"a message has at most {MESSAGE_CHARACTERS} characters: try --file")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise BadInput(f"Standard input is not UTF-8 at byte {error.start}: try --file") from None
+        raise BadInput(f"standard input is not UTF-8 at byte {error.start}: try --file") from None
     return text.removesuffix("\r\n" if text.endswith("\r\n") else "\n")

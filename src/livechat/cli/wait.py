@@ -2,12 +2,17 @@
 
 import re
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import click
 
 from livechat.cli import options, terminal
 from livechat.cli.connection import connect
 from livechat.cli.exits import TalkingCommand, time_limit
+
+if TYPE_CHECKING:
+    from livechat.client import Client, Message
 
 
 def _pattern(typed: str) -> re.Pattern[str]:
@@ -44,13 +49,33 @@ def command(
       livechat wait ci --match 'passed|failed' --after "$(livechat send ci 'build abc123')"
       livechat wait ops --from alice --match '(?i)^go$' --timeout 3600
     """
+
+    def is_wanted(message: "Message") -> bool:
+        by_author = not authors or message.author in authors
+        return not message.deleted and by_author and bool(not match or match.search(message.text))
+
     with time_limit(timeout), connect(connect_timeout, patient=True) as client:
-        for message in client.follow(channel, after, only_new=True):
-            terminal.show(message, stream=sys.stderr)
-            by_author = not authors or message.author in authors
-            if by_author and (not match or match.search(message.text)):
-                break
+        message = _first(client, channel, after, is_wanted)
     if as_json:
         terminal.say_json(message)
     else:
         terminal.say(message.text)
+
+
+def _first(
+    client: "Client", channel: str, after: int | None, is_wanted: Callable[["Message"], bool]
+) -> "Message":
+    """Follows changes too, so that "running" may be edited to "passed", early or late."""
+    if after is None:
+        after = client.changes(channel).cursor
+    messages = client.follow(channel, after)
+    found: dict[int, Message] = {}
+    # A backlog comes in order of latest change, so the first to be posted may be the last to come.
+    while not (found and messages.caught_up):
+        message = next(messages)
+        if message.posted > after and not message.imported:
+            terminal.show(message, stream=sys.stderr)
+            found.pop(message.id, None)
+            if is_wanted(message):
+                found[message.id] = message
+    return min(found.values(), key=lambda message: message.posted)

@@ -57,6 +57,10 @@ class Follower:
         """Given as `after`, this resumes behind the last message returned."""
         return self._follower.cursor
 
+    @property
+    def caught_up(self) -> bool:
+        return self._follower.caught_up
+
 
 class Client:
     """`AsyncClient` without `await`."""

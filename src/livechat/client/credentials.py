@@ -25,17 +25,17 @@ def find_credentials(url: str | None, token: str | None) -> Credentials:
     saved = None if url and token else _load()
     if not url:
         if not saved:
-            raise BadInput("No server is set: run `livechat login URL`, or set LIVECHAT_URL")
+            raise BadInput("no server is set: run `livechat login URL`, or set LIVECHAT_URL")
         url = saved.url
     url = normal_url(url)
     if not token:
         # A saved token goes only to the server that it was saved for.
         if not saved or saved.url != url:
-            raise NotLoggedIn(f"No token for {url}: run `livechat login`, or set LIVECHAT_TOKEN")
+            raise NotLoggedIn(f"no token for {url}: run `livechat login`, or set LIVECHAT_TOKEN")
         token = saved.token
     token = token.strip()
     if not re.fullmatch(r"[!-~]+", token):
-        raise NotLoggedIn("The token has a space or another character that no token has")
+        raise NotLoggedIn("the token has a space or another character that no token has")
     return Credentials(url, token)
 
 
@@ -43,11 +43,11 @@ def normal_url(text: str) -> str:
     try:
         url = httpx.URL(text.strip())
     except (httpx.InvalidURL, UnicodeError) as error:
-        raise BadInput(f"The server's URL is not valid: {error}") from None
+        raise BadInput(f"the server's URL is not valid: {error}") from None
     if url.userinfo or url.query or url.fragment:
-        raise BadInput("The server's URL cannot hold a name, a password, a query or a fragment")
+        raise BadInput("the server's URL cannot hold a name, a password, a query or a fragment")
     if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
-        raise BadInput(f"The server's URL must look like https://chat.example.com, not {text!r}")
+        raise BadInput(f"the server's URL must look like https://chat.example.com, not {text!r}")
     return str(url).rstrip("/")
 
 
@@ -67,7 +67,7 @@ def _load() -> Credentials | None:
     except FileNotFoundError:
         return None
     except (OSError, ValueError) as error:
-        raise BadInput(f"Cannot read {path} ({error}): run `livechat login URL`") from None
+        raise BadInput(f"cannot read {path} ({error}): run `livechat login URL`") from None
 
 
 def _path() -> Path:

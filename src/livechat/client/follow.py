@@ -10,11 +10,10 @@ interrupted by an error, and then go on from where it was.
 import time
 from collections import deque
 from typing import Self
-from urllib.parse import quote
 
-from livechat.client.models import Channel, Channels, Message, Page
+from livechat.client.models import Message, Page
 from livechat.client.session import Session
-from livechat.errors import LivechatError, NotFound
+from livechat.errors import BadInput, LivechatError
 from livechat.limits import HOLD_SECONDS
 
 _SHORTEST_HOLD = 1  # Keeps a follower from spinning if a proxy drops its Prefer header.
@@ -29,6 +28,8 @@ class CursorReset(LivechatError):
 async def read_page(
     session: Session, channel: str, after: int, wait: int = 0, *, forever: bool = False
 ) -> Page:
+    if not channel.strip(" #@"):
+        raise BadInput("the channel's name is empty")  # The server would hold it, for nothing.
     return await session.fetch(
         Page,
         "GET",
@@ -49,7 +50,7 @@ class AsyncFollower:
         self._only_new = only_new
         self._ready: deque[Message] = deque()
         self._read_up_to = after or 0
-        self._channel_id: int | None = None
+        self._more = True
 
     def __aiter__(self) -> Self:
         return self
@@ -60,6 +61,11 @@ class AsyncFollower:
         message = self._ready.popleft()
         self.cursor = self._position(message) if self._ready else self._read_up_to
         return message
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether all that the server had at the last reading has been given."""
+        return not self._ready and not self._more
 
     def _position(self, message: Message) -> int:
         return message.posted if self._only_new else message.cursor
@@ -73,18 +79,19 @@ class AsyncFollower:
             return
         found = {message.id: message for message in self._wanted(page, start)}
         # Pages go by latest change, so a reaction can move an early post to the last page.
-        while self._only_new and start and page.more and not page.reset:
+        while self._only_new and page.more and not page.reset:
             page = await self._page(page.cursor, hold=False)
             found.update((message.id, message) for message in self._wanted(page, start))
 
         kept = (m for m in found.values() if not (self._only_new and m.deleted))
         self._ready.extend(sorted(kept, key=self._position))
         self._read_up_to = page.cursor if page.reset else max(start, page.cursor)
+        self._more = page.more
         if not self._ready:
             self.cursor = self._read_up_to
         if page.reset:
             raise CursorReset(
-                f"Messages may have been missed: the server cannot resume from cursor {start}, "
+                f"messages may have been missed: the server cannot resume from cursor {start}, "
                 "which it never gave out, or gave out before a purge or a restore"
             )
 
@@ -99,28 +106,7 @@ class AsyncFollower:
     async def _page(self, after: int, *, hold: bool = True) -> Page:
         wait = HOLD_SECONDS if after and hold else 0
         began = time.monotonic()
-        try:
-            await self._identify_channel()
-            page = await read_page(self._session, self._channel, after, wait, forever=True)
-        except NotFound:
-            if not await self._find_new_name():
-                raise
-            return await self._page(after, hold=hold)
+        page = await read_page(self._session, self._channel, after, wait, forever=True)
         if wait and not page.messages and page.cursor <= after and not page.reset:
             await self._session.wire.sleep(max(0, began + _SHORTEST_HOLD - time.monotonic()))
         return page
-
-    async def _identify_channel(self) -> None:
-        name = self._channel
-        if self._channel_id is None and name != "*" and ":" not in name:
-            path = f"/api/channels/{quote(name, safe='', errors='replace')}"
-            self._channel_id = (await self._session.fetch(Channel, "GET", path, forever=True)).id
-
-    async def _find_new_name(self) -> bool:
-        if self._channel_id is not None:
-            visible = await self._session.fetch(Channels, "GET", "/api/channels", forever=True)
-            for channel in visible.channels:
-                if channel.id == self._channel_id and channel.name != self._channel:
-                    self._channel = channel.name
-                    return True
-        return False

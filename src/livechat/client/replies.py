@@ -50,14 +50,14 @@ def refusal(response: httpx.Response) -> errors.LivechatError:
     if status == 429:
         error = errors.TooMany(detail or summary, 0)
     elif status in (408, 502, 503, 504):
-        error = errors.Unavailable(f"The server is unavailable: {detail or summary}")
+        error = errors.Unavailable(f"the server is unavailable: {detail or summary}")
     elif response.has_redirect_location:
         error = _stranger(response, f"a redirect to {response.headers['location']}")
     elif detail is None and status not in (413, 500):  # These two may be a proxy's own.
         error = _stranger(response, summary)
     elif status == 401:
         refused = "token" if "authorization" in response.request.headers else "login"
-        error = errors.NotLoggedIn(f"The server refused the {refused}: {detail}")
+        error = errors.NotLoggedIn(f"the server refused the {refused}: {detail}")
     else:
         error = _REFUSALS.get(status, errors.LivechatError)(detail or summary)
         error.status = status
@@ -73,7 +73,7 @@ def unreachable(url: str, failure: httpx.RequestError) -> Unreachable:
     reasons = [str(cause) for cause in causes if isinstance(cause, OSError) and cause.errno]
     if isinstance(failure, httpx.TimeoutException):
         reasons = ["no answer in time"]
-    error = Unreachable(f"Cannot reach {url}: {(reasons or [str(failure) or 'cut off'])[-1]}")
+    error = Unreachable(f"cannot reach {url}: {(reasons or [str(failure) or 'cut off'])[-1]}")
     # Exact types: SSLError's other subclasses mean that the connection was cut, as in a restart.
     if not any(type(cause) in (ssl.SSLCertVerificationError, ssl.SSLError) for cause in causes):
         error.retry_after = 0
@@ -91,7 +91,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _stranger(response: httpx.Response, answer: str) -> Unreachable:
     url = response.url.copy_with(query=None)
-    return Unreachable(f"Is the URL a livechat server's? {url} gave {answer}")
+    return Unreachable(f"is the URL a livechat server's? {url} gave {answer}")
 
 
 def _detail(response: httpx.Response) -> str | None:

@@ -99,8 +99,8 @@ class Session:
         except httpx.RequestError as failure:
             return replies.unreachable(self.url, failure)
         except UnicodeEncodeError:
-            return BadInput("A text or name is not valid Unicode: it has half a surrogate pair")
+            return BadInput("a text or name is not valid Unicode: it has half a surrogate pair")
         except httpx.InvalidURL as failure:
-            return BadInput(f"The request cannot be sent: {failure}")
+            return BadInput(f"the request cannot be sent: {failure}")
         self._has_answered = True
         return response if response.is_success else replies.refusal(response)
