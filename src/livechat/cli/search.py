@@ -32,7 +32,7 @@ def command(
       livechat search rollback from:alice in:ops
       livechat search '"disk full" after:2026-01-31' --limit 500 --json
     """
-    with time_limit(timeout), connect(connect_timeout, patient=bool(timeout)) as client:
+    with connect(connect_timeout, patient=bool(timeout)) as client, time_limit(timeout):
         found = client.search(" ".join(query), limit=limit + 1)
     for message in found[:limit]:
         terminal.show(message, as_json=as_json)

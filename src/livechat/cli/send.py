@@ -51,7 +51,7 @@ def command(
     """
     if len(paths) > FILES_PER_MESSAGE:
         raise BadInput(f"a message can have at most {FILES_PER_MESSAGE} files")
-    with time_limit(timeout), connect(connect_timeout, patient=bool(timeout)) as client:
+    with connect(connect_timeout, patient=bool(timeout)) as client, time_limit(timeout):
         if text == "-" or (text is None and not paths):
             text = _read_input()
         files = [client.upload(path) for path in paths]
@@ -66,6 +66,8 @@ def command(
 
 
 def _read_input() -> str:
+    if sys.stdin is None:
+        raise BadInput("there is no TEXT, and standard input is closed")
     if sys.stdin.isatty():
         terminal.note("type the message, then press Ctrl-D")
     data = sys.stdin.buffer.read(_LONGEST_INPUT + 1)

@@ -27,7 +27,7 @@ def command(
       livechat tail ci --json --after "$(tail -n 1 ci.jsonl | jq .cursor)" >> ci.jsonl
     """
     exit_when_pipe_closes()
-    with time_limit(timeout), connect(connect_timeout, patient=True) as client:
+    with connect(connect_timeout, patient=True) as client, time_limit(timeout):
         from livechat.client import CursorReset
 
         messages = client.follow(channel, after or 0)

@@ -54,7 +54,7 @@ def command(
         by_author = not authors or message.author in authors
         return not message.deleted and by_author and bool(not match or match.search(message.text))
 
-    with time_limit(timeout), connect(connect_timeout, patient=True) as client:
+    with connect(connect_timeout, patient=True) as client, time_limit(timeout):
         message = _first(client, channel, after, is_wanted)
     if as_json:
         terminal.say_json(message)
