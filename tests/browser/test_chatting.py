@@ -42,7 +42,7 @@ def test_an_edit_or_a_deletion_shows_wherever_the_message_does(visit, alice, bob
     his.act_on("Ship on Monday", "Pin")
     his.act_on("Too soon", "Open thread")
     expect(his.panel.get_by_role("article")).to_contain_text(["Ship on Monday", "Too soon"])
-    hers.press("Pins")
+    hers.press("Pins: 1")
 
     hers.composer.press("ArrowUp")
     hers.fill("Edit message", "Ship on Friday")

@@ -34,11 +34,19 @@ def asset_names() -> frozenset[str]:
 
 
 @cache
+def version() -> str:
+    """Changes with any file. The page asks for them under it, so browsers can keep them."""
+    contents = b"".join((STATIC / name).read_bytes() for name in sorted(asset_names()))
+    return f"@{hashlib.blake2b(contents, digest_size=6).hexdigest()}"
+
+
+@cache
 def asset(name: str) -> Asset:
     path = STATIC / name
     body = path.read_bytes()
     if name == "index.html":
         body = body.replace(b"<!-- modulepreload -->", _preloads().encode())
+        body = body.replace(b'"/static/', f'"/static/{version()}/'.encode())
     kind = _TYPES.get(path.suffix) or mimetypes.guess_type(name)[0] or "application/octet-stream"
     if kind.startswith("text/"):
         kind += "; charset=utf-8"

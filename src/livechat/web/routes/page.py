@@ -31,13 +31,16 @@ async def root_file(call: Call) -> bytes:
 
 @route("GET", "/static/<path:name>", access="anyone")
 async def static_file(call: Call, name: str) -> bytes:
+    # A tab from before an upgrade names an old version, and gets today's file uncached.
+    version, name = name.partition("/")[::2] if name.startswith("@") else ("", name)
+    for_good = version == assets.version()
     if name not in assets.asset_names():
         raise NotFound(f"there is no file {name[:200]!r}")
     asset = assets.asset(name)
     call.reply_headers |= {
         "content-type": asset.type,
         "etag": f"W/{asset.etag}",
-        "cache-control": "no-cache",
+        "cache-control": "max-age=31536000, immutable" if for_good else "no-cache",
         "vary": "accept-encoding",
     }
     if assets.matches(call.headers.get("if-none-match", ""), asset.etag):

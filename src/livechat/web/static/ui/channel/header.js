@@ -52,7 +52,8 @@ export function channelHeader(room, life) {
       },
     ]);
     members.show(plural(channel?.members ?? 0, "member"), channel?.members ?? 0);
-    pinned.show("Pins", pins.value?.length ?? 0);
+    const pinCount = pins.value?.length ?? 0;
+    pinned.show(pinCount ? `Pins: ${pinCount}` : "Pins", pinCount);
   };
   watch([room.channel, pins, peopleVersion, online, route], render, life);
 
