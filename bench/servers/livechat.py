@@ -11,6 +11,7 @@ from bench.driver.wire import Request
 from bench.servers.nginx import reverse_proxy
 from bench.servers.server import EVENT_STREAM, JSON, Message, Server, channel_name
 from bench.throwaway import throwaway_livechat
+from livechat.collectors import all_collectors
 
 
 class Page(msgspec.Struct):
@@ -22,11 +23,7 @@ class LivechatServer(Server):
     tokens: list[str]
 
     greeting = frozenset(
-        {
-            *("messages", "typing", "read_receipts", "pins"),
-            *("online_users", "dms", "channel_unreads", "private_channels"),
-            *("mentions", "unread_count", "incoming_calls", "screenshares"),
-        }
+        {"messages", *(each.event for each in all_collectors() if not each.tabs_only)}
     )
 
     def events(self, user: int, channel: int) -> Request:
