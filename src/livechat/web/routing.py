@@ -20,6 +20,7 @@ from livechat.errors import BadInput, Forbidden, LivechatError, NotFound
 from livechat.sse.frames import encode
 from livechat.web.bodies import decode_json
 from livechat.web.call import Call
+from livechat.web.wire import Wire
 
 Handler = Callable[..., Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
@@ -51,6 +52,7 @@ class Route:
     direct: bool = False
     # The handler checks the credential in its own query, so a remembered caller will do.
     rechecks_login: bool = False
+    wire: Wire = field(default_factory=Wire)
     types: dict[str, Any] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -8,8 +8,10 @@ from livechat.chat.posting import NewMessage
 from livechat.errors import BadInput
 from livechat.web.call import Call
 from livechat.web.routing import route
+from livechat.web.wire import Wire
 
 HISTORY_MESSAGES = 200
+_REPEATABLE = Wire(other_statuses={200: "The message that this `client_id` posted before."})
 
 
 class Edit(msgspec.Struct):
@@ -24,7 +26,7 @@ class HistoryQuery(msgspec.Struct):
     limit: Annotated[int, msgspec.Meta(ge=1)] = 50
 
 
-@route("POST", "/api/messages", status=201, direct=True, rechecks_login=True)
+@route("POST", "/api/messages", status=201, direct=True, rechecks_login=True, wire=_REPEATABLE)
 async def post_message(call: Call, body: NewMessage) -> Message:
     """Post a message. A `client_id` that was used before gives 200 and that message."""
     hub = call.services.hub

@@ -4,6 +4,7 @@ from livechat.errors import NotFound
 from livechat.web import assets
 from livechat.web.call import Call
 from livechat.web.routing import route
+from livechat.web.wire import PAGE
 
 PAGES = ("/", "/login", "/search", "/mentions", "/browse", "/settings", "/admin")
 SECTIONS = ("/c", "/join", "/reset", "/settings", "/admin")
@@ -20,16 +21,16 @@ async def page(call: Call, rest: str = "") -> bytes:
 
 
 for _path in (*PAGES, *(f"{section}/<path:rest>" for section in SECTIONS)):
-    route("GET", _path, access="anyone")(page)
+    route("GET", _path, access="anyone", wire=PAGE)(page)
 
 
-@route("GET", "/sw.js", access="anyone")
-@route("GET", "/manifest.webmanifest", access="anyone")
+@route("GET", "/sw.js", access="anyone", wire=PAGE)
+@route("GET", "/manifest.webmanifest", access="anyone", wire=PAGE)
 async def root_file(call: Call) -> bytes:
     return await static_file(call, call.scope["path"][1:])
 
 
-@route("GET", "/static/<path:name>", access="anyone")
+@route("GET", "/static/<path:name>", access="anyone", wire=PAGE)
 async def static_file(call: Call, name: str) -> bytes:
     # A tab from before an upgrade names an old version, and gets today's file uncached.
     version, name = name.partition("/")[::2] if name.startswith("@") else ("", name)

@@ -14,6 +14,7 @@ from livechat.sse.outbox import Outbox, SocketOutbox
 from livechat.web.call import Call
 from livechat.web.routing import route
 from livechat.web.watching import WatchMessages, admit
+from livechat.web.wire import SIGNAL, STREAM
 
 RECYCLE_RETRY = (0.2, 0.6)  # Seconds; a recycle should go unnoticed.
 OUTAGE_RETRY = (0.5, 2.0)  # Spreads the crowd that comes back after a stop.
@@ -27,7 +28,7 @@ _HEADERS = [
 ]
 
 
-@route("GET", "/events", direct=True, access="anyone")
+@route("GET", "/events", direct=True, access="anyone", wire=STREAM)
 async def events(call: Call, query: WatchMessages) -> None:
     """The stream: every event, resuming from `Last-Event-ID`. It needs a login."""
     hub, lease = call.services.hub, call.services.lease
@@ -43,7 +44,7 @@ async def events(call: Call, query: WatchMessages) -> None:
     await _serve(call, query.address, query.client, run)
 
 
-@route("GET", "/wake", direct=True, access="anyone")
+@route("GET", "/wake", direct=True, access="anyone", wire=SIGNAL)
 async def wake(call: Call) -> None:
     """An empty `wake` event whenever anything the caller may see changes. It needs a login."""
 

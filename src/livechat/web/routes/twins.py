@@ -28,11 +28,12 @@ from livechat.web.watching import (
     admit,
     too_slow,
 )
+from livechat.web.wire import HELD
 
 _WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 
 
-@route("GET", "/api/messages", returns=MessagePage)
+@route("GET", "/api/messages", returns=MessagePage, wire=HELD)
 async def get_messages(call: Call, query: WatchMessages) -> bytes:
     """The messages posted or changed after a cursor; without one, the recent page."""
     after = parse_cursor(query.after)
@@ -68,7 +69,7 @@ def _add_twin(collector: Collector[Any]) -> None:
 
     get_state.__name__ = f"get_{collector.event}"
     get_state.__doc__ = type(collector.empty).__doc__
-    route("GET", f"/api/{collector.event}", returns=type(collector.empty))(get_state)
+    route("GET", f"/api/{collector.event}", returns=type(collector.empty), wire=HELD)(get_state)
 
 
 for _collector in all_collectors():
