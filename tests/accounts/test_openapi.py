@@ -15,7 +15,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from livechat.web.routing import all_routes
-from tests.accounts.test_profiles import upload
+from tests.support.files import image_bytes, upload
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 8))
 STREAMS = ("/events", "/wake")
@@ -53,7 +53,8 @@ def real_values(server):
     alice, bob = server.user("alice", admin=True), server.user("bob")
     channel = alice.new_channel([bob])
     text = f"**hi** @{alice.username}"
-    message = bob.post_message(channel, text, files=[file_id := upload(bob)])
+    file_id = upload(bob, "a.png", image_bytes())["id"]
+    message = bob.post_message(channel, text, files=[file_id])
     alice.put(f"/api/messages/{message['id']}/pin")
     bob.post_message(f"dm:{alice.username}:{bob.username}", text)
     return alice, {

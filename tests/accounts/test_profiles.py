@@ -1,15 +1,9 @@
-import io
-
-from PIL import Image
-
 from tests.support import unique
+from tests.support.files import image_bytes, upload
 
 
-def upload(person, name="me.png"):
-    picture = io.BytesIO()
-    Image.new("RGB", (40, 40), "teal").save(picture, "PNG")
-    content = picture.getvalue() if name.endswith(".png") else b"words"
-    return person.post("/api/files", files={"file": (name, content)}).json()["id"]
+def picture(person):
+    return upload(person, "me.png", image_bytes())["id"]
 
 
 def test_a_display_name_is_one_tidy_line(server):
@@ -44,7 +38,7 @@ def test_users_are_found_by_either_name_and_in_pages(server):
 
 def test_an_avatar_is_shown_to_all_until_it_is_replaced_or_its_owner_deleted(server, admin):
     alice, bob = server.user(), server.user()
-    first, second = upload(alice), upload(alice)
+    first, second = picture(alice), picture(alice)
     for _ in range(2):
         path = alice.patch("/api/me", json={"avatar": first}).json()["avatar"]
         assert bob.get(path).headers["content-type"].startswith("image/")
@@ -57,8 +51,8 @@ def test_an_avatar_is_shown_to_all_until_it_is_replaced_or_its_owner_deleted(ser
 
 def test_an_avatar_cannot_publish_any_other_file(server):
     alice, bob = server.user(), server.user()
-    posted = upload(alice)
+    posted = picture(alice)
     alice.post_message(alice.new_channel(private=True), "", files=[posted])
-    for file_id in (upload(bob), posted, upload(alice, "notes.txt"), "no id"):
+    for file_id in (picture(bob), posted, upload(alice, "notes.txt", b"words")["id"], "no id"):
         assert alice.patch("/api/me", json={"avatar": file_id}).status_code == 400
     assert alice.get_json("/api/me")["avatar"] is None

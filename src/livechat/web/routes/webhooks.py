@@ -12,6 +12,7 @@ from livechat.slack import receiving, webhooks
 from livechat.slack.webhooks import MadeWebhook, NewWebhook, Webhooks
 from livechat.web.call import Call
 from livechat.web.routing import route
+from livechat.web.wire import SLACK_PAYLOAD
 
 WebhookId = Annotated[int, msgspec.Meta(ge=1, le=2**31 - 1)]
 _FORM_FIELDS = 100
@@ -34,7 +35,7 @@ async def revoke_webhook(call: Call, webhook_id: WebhookId) -> None:
     await webhooks.revoke(call.db, call.caller, call.actor, webhook_id)
 
 
-@route("POST", webhooks.PATH + "<secret>", access="anyone")
+@route("POST", webhooks.PATH + "<secret>", access="anyone", wire=SLACK_PAYLOAD)
 async def receive_webhook(call: Call, secret: str) -> bytes:
     """Post a payload of Slack's incoming webhooks: JSON, or a form with it in `payload`."""
     payload = _payload(await call.read_body(), call.headers.get("content-type", ""))
