@@ -21,6 +21,7 @@ COMMANDS = {
     "bot": "bot",
     "audit": "audit",
     "webhook": "webhook",
+    "import": "importing",
 }
 
 

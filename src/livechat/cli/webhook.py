@@ -1,7 +1,8 @@
 import click
 
+from livechat.cli.listing import show
 from livechat.cli.operating import link, with_database
-from livechat.cli.terminal import say, say_json
+from livechat.cli.terminal import say
 
 
 @click.group()
@@ -39,11 +40,16 @@ def list_all(as_json: bool) -> None:
     """Show each webhook's id, channel, bot account and maker."""
     from livechat.slack import webhooks
 
-    for each in with_database(lambda db: webhooks.browse(db, None)).webhooks:
-        if as_json:
-            say_json(each)
-        else:
-            say(f"{each.id}\t#{each.channel}\t{each.bot}\tmade by {each.created_by}")
+    show(
+        with_database(lambda db: webhooks.browse(db, None)).webhooks,
+        {
+            "ID": lambda each: each.id,
+            "CHANNEL": lambda each: each.channel,
+            "BOT": lambda each: each.bot,
+            "MAKER": lambda each: each.created_by,
+        },
+        as_json,
+    )
 
 
 @command.command()

@@ -20,7 +20,7 @@ BARE_URL = r"(?i:https?)://[^\s<>`\\]*[^\s<>`\\.,;:!?'\")\]*_~]"
 _BARE_URL = re.compile(f"({BARE_URL})")
 _LINKABLE = re.compile(r"https?://.|mailto:.", re.IGNORECASE)
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f<>\\`]")
-_NOTHING_TO_DO = re.compile(r"(?![-+>|:\s]|\d+[.)])(?:[^\n\r\\`*_~\]<&@#:]|:(?= ))*(?<!\s)")
+_NOTHING_TO_DO = re.compile(r"(?![-+>|:\s]|\d+[.)])(?:[^\n\r\\`*_~\]<&@#:]++|:(?= ))*+")
 _MARKUP = re.compile(
     r"""(?=[\\`*_~(<&@#]) (?:
           \\ (?![^\W_][^@\#]) | `
@@ -49,7 +49,7 @@ class Span(NamedTuple):
 
 def literal(text: str) -> str:
     """Markdown that shows this text as it is, but for its emoji and addresses."""
-    return text if _NOTHING_TO_DO.fullmatch(text) else write([Span(text)])
+    return text.rstrip() if _NOTHING_TO_DO.fullmatch(text) else write([Span(text)])
 
 
 def link(label: str, url: str, style: int = 0) -> Span:

@@ -1,0 +1,1 @@
+"""`livechat import slack`."""

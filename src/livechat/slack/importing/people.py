@@ -1,0 +1,206 @@
+"""Which account each person of a workspace is.
+
+Slack's id decides, never the name. A person whose name an account here already has is that
+account's namesake: it gets their public messages, so that those keep their author's name, while a
+stand-in account holds everything private until the operator says that the two are one person.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import psycopg
+
+from livechat import limits
+from livechat.chat import names, users
+from livechat.errors import BadInput
+from livechat.slack import naming
+from livechat.slack.importing.export import Export
+from livechat.slack.importing.handover import hand_over
+from livechat.slack.importing.report import Report
+from livechat.slack.loose import Json, object_of, storable, text_of
+
+_ACCOUNTS_PER_COMMIT = 50
+_SLACKBOT = "USLACKBOT"
+
+
+class _Link(NamedTuple):
+    account_id: int | None  # None once the account was deleted here.
+    is_namesake: bool
+
+
+class People:
+    def __init__(self, db: psycopg.Connection[Any], export: Export, report: Report) -> None:
+        self._db = db
+        self._users = dict(export.users)
+        self._workspace = export.workspace
+        self._report = report
+        self.usernames: dict[str, str] = {}  # By Slack's id.
+        self.accounts: dict[str, int] = dict(db.execute("SELECT username, id FROM account"))
+        self._names = {account: username for username, account in self.accounts.items()}
+        self._links: dict[tuple[str, bool], _Link] = {}
+        for slack_id, is_stand_in, account, is_namesake in db.execute(
+            """SELECT slack_id, is_stand_in, account_id, is_namesake FROM slack_person
+               WHERE workspace = %s""",
+            [self._workspace],
+        ):
+            self._remember(slack_id, is_stand_in, _Link(account, is_namesake))
+
+    def bring_in(self, mapping: Mapping[str, str]) -> None:
+        """`mapping` has the operator's word: a Slack name or id, and the username that it is."""
+        mapped = {self._find(who): names.new_username(name) for who, name in mapping.items()}
+        for slack_id, username in mapped.items():
+            self._map(slack_id, username)
+        new = [slack_id for slack_id in self._users if (slack_id, False) not in self._links]
+        # Free names first, so that no made-up name takes the place of a real one.
+        new.sort(key=lambda slack_id: self._wanted_name(slack_id) in self.accounts)
+        for start in range(0, len(new), _ACCOUNTS_PER_COMMIT):
+            with self._db.transaction():
+                for slack_id in new[start : start + _ACCOUNTS_PER_COMMIT]:
+                    self._admit(slack_id)
+
+    def account(self, slack_id: str, private: bool, profile: Json | None = None) -> int | None:
+        """Made now for someone whom the export does not list; None if it was deleted here."""
+        if (slack_id := storable(slack_id), False) not in self._links:
+            self._users[slack_id] = _unlisted(slack_id, profile or {})
+            self._create(slack_id, self._wanted_name(slack_id))
+        link = self._links[slack_id, False]
+        if not (private and link.is_namesake):
+            return link.account_id
+        if (slack_id, True) not in self._links:
+            self._create(slack_id, self._wanted_name(slack_id), is_stand_in=True)
+        return self._links[slack_id, True].account_id
+
+    def author(self, message: Json, private: bool) -> int | None:
+        if user := text_of(message, "user") or text_of(object_of(message, "comment"), "user"):
+            profile = object_of(message, "user_profile")
+            if not profile and (app := object_of(message, "bot_profile")):
+                profile = app | {"is_bot": True}
+            return self.account(user, private, profile)
+        name = text_of(message, "username") or text_of(object_of(message, "bot_profile"), "name")
+        name = (name or text_of(message, "bot_id") or "slack")[: limits.USERNAME_CHARACTERS]
+        return self.account(f"bot:{name}", private, {"name": name, "is_bot": True})
+
+    def username(self, account_id: int) -> str:
+        return self._names[account_id]
+
+    def note_namesakes(self) -> None:
+        for (slack_id, _), link in self._links.items():
+            if link.is_namesake and link.account_id:
+                name = self._names[link.account_id]
+                stand_in = self._links.get((slack_id, True), _Link(None, False)).account_id
+                private = f"; {self._names[stand_in]} holds the private ones" if stand_in else ""
+                self._report.notes.append(
+                    f"{name} was here already, and got Slack's {name}'s public messages{private}. "
+                    f"Import again with --map {slack_id}={name} if they are one person, "
+                    f"or with --map {slack_id}=NEW_NAME if not."
+                )
+
+    def _find(self, who: str) -> str:
+        if who in self._users:
+            return who
+        found = [key for key in self._users if self._wanted_name(key) == _username_for(who, "")]
+        if len(found) != 1:
+            cause = f"{len(found)} people of that name: give the id" if found else "no such person"
+            raise BadInput(f"cannot map {who!r}: the export has {cause}")
+        return found[0]
+
+    def _map(self, slack_id: str, username: str) -> None:
+        keys = [key for key in ((slack_id, False), (slack_id, True)) if key in self._links]
+        former = {self._links[key].account_id for key in keys} - {self.accounts.get(username)}
+        others = {link.account_id for key, link in self._links.items() if key not in keys}
+        if shared := [account for account in former & others if account]:
+            raise BadInput(
+                f"cannot map {slack_id} again: {self._names[shared[0]]} holds the messages of "
+                "several people from Slack, which can no longer be told apart"
+            )
+        account = self.accounts.get(username) or self._insert(slack_id, [username])
+        for old in filter(None, former):
+            hand_over(self._db, self._workspace, old, account)
+        with self._db.transaction():
+            self._db.execute(
+                "DELETE FROM slack_person WHERE (workspace, slack_id) = (%s, %s)",
+                [self._workspace, slack_id],
+            )
+            self._links.pop((slack_id, True), None)
+            self._link(slack_id, False, _Link(account, False))
+
+    def _admit(self, slack_id: str) -> None:
+        name = self._wanted_name(slack_id)
+        is_namesake = (
+            name in self.accounts
+            and not _is_bot(self._users[slack_id])
+            and self._db.execute(
+                """SELECT 1 FROM account a WHERE id = %s AND NOT is_bot
+                    AND NOT EXISTS (SELECT FROM slack_person WHERE account_id = a.id)""",
+                [self.accounts[name]],
+            ).fetchone()
+        )
+        if is_namesake:
+            self._link(slack_id, False, _Link(self.accounts[name], True))
+        else:
+            self._create(slack_id, name)
+
+    def _create(self, slack_id: str, name: str, is_stand_in: bool = False) -> None:
+        with self._db.transaction():
+            usernames = naming.alternatives(name, "-slack", limits.USERNAME_CHARACTERS)
+            account = self._insert(slack_id, usernames)
+            self._link(slack_id, is_stand_in, _Link(account, False))
+        if self._names[account] != name and not is_stand_in:
+            self._report.notes.append(
+                f"The name {name} is taken, so Slack's {name} is {self._names[account]} here."
+            )
+
+    def _insert(self, slack_id: str, usernames: Iterable[str]) -> int:
+        user = self._users.get(slack_id, {})
+        for username in usernames:
+            if username in self.accounts or username in names.RESERVED_USERNAMES:
+                continue
+            for (account,) in self._db.execute(
+                """INSERT INTO account (username, display_name, is_bot, active)
+                   VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING id""",
+                [username, _display_name(user), _is_bot(user), not user.get("deleted")],
+            ):
+                self.accounts[username], self._names[account] = account, username
+                self._report.added["bots" if _is_bot(user) else "people"] += 1
+                return int(account)
+        raise BadInput(f"the name for {slack_id} was taken just now: run the import again")
+
+    def _link(self, slack_id: str, is_stand_in: bool, link: _Link) -> None:
+        self._db.execute(
+            "INSERT INTO slack_person VALUES (%s, %s, %s, %s, %s)",
+            [self._workspace, slack_id, is_stand_in, link.is_namesake, link.account_id],
+        )
+        self._remember(slack_id, is_stand_in, link)
+
+    def _remember(self, slack_id: str, is_stand_in: bool, link: _Link) -> None:
+        self._links[slack_id, is_stand_in] = link
+        if link.account_id and not is_stand_in:
+            self.usernames[slack_id] = self._names[link.account_id]
+
+    def _wanted_name(self, slack_id: str) -> str:
+        name = text_of(self._users.get(slack_id, {}), "name")
+        return _username_for(name, "") or _username_for(slack_id, "someone")
+
+
+def _username_for(name: str, fallback: str) -> str:
+    return naming.tidy(name, fallback, limits.USERNAME_CHARACTERS)
+
+
+def _display_name(user: Json) -> str:
+    profile = object_of(user, "profile")
+    name = text_of(profile, "real_name", "display_name") or text_of(user, "real_name")
+    try:
+        return users.display_name(name[: limits.DISPLAY_NAME_CHARACTERS])
+    except BadInput:
+        return ""
+
+
+def _is_bot(user: Json) -> bool:
+    return bool(user.get("is_bot") or user.get("is_app_user") or user.get("id") == _SLACKBOT)
+
+
+def _unlisted(slack_id: str, profile: Json) -> Json:
+    """An app, or a guest from another workspace. Neither has any business logging in."""
+    name = "slackbot" if slack_id == _SLACKBOT else text_of(profile, "name")
+    made = {"id": slack_id, "name": name, "profile": profile, "deleted": True}
+    return made | {"is_bot": profile.get("is_bot")}

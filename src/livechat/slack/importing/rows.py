@@ -1,0 +1,122 @@
+"""One message of Slack's as the row that the database takes."""
+
+import zlib
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from livechat import limits
+from livechat.chat.markdown import dialect
+from livechat.chat.markdown.references import Directory
+from livechat.slack.importing import uploads
+from livechat.slack.importing.people import People
+from livechat.slack.importing.report import Report
+from livechat.slack.importing.uploads import Uploads
+from livechat.slack.loose import (
+    Json,
+    microseconds,
+    object_of,
+    objects_of,
+    storable,
+    strings_of,
+    text_of,
+)
+from livechat.slack.markup import spans
+from livechat.slack.markup.emojis import emoji_named
+from livechat.slack.markup.message import cut, to_markdown
+from livechat.slack.markup.references import References
+
+_INCOMPLETE = -1  # No digest is this, so the next import tries the message's files again.
+# Slack's longest message is as long as ours, and escaping can make it longer.
+_MOST_CHARACTERS = 3 * limits.MESSAGE_CHARACTERS
+
+
+class Row(msgspec.Struct, omit_defaults=True):
+    """The SQL type slack_row."""
+
+    ts: int
+    digest: int
+    author_id: int
+    text: str
+    html: str
+    thread_ts: int | None = None
+    edited_ts: int | None = None
+    pinned: bool = False
+    emoji: list[str] = []
+    reactors: list[int] = []
+    files: list[dict[str, Any]] = []
+
+
+class RowMaker:
+    def __init__(
+        self,
+        people: People,
+        references: References,
+        directory: Directory,
+        files: Uploads,
+        report: Report,
+    ) -> None:
+        self._people = people
+        self._references = references
+        self._directory = directory
+        self._files = files
+        self._report = report
+
+    def digest(self, message: Json, pinned: bool) -> int:
+        """Differs when a later export, or a later run, has something to add to the message."""
+        reach = [self._files.is_within_reach(file) for file in uploads.files_of(message)]
+        changeable = (message.get("edited"), message.get("reactions"), pinned, any(reach) and reach)
+        return zlib.crc32(ascii(changeable).encode()) if any(changeable) else 0
+
+    def row(
+        self, message: Json, ts: int, private: bool, pinned: bool, files_here: Collection[int]
+    ) -> Row | None:
+        """`files_here` are the positions of the files that an earlier import stored."""
+        text = to_markdown(message, self._references)
+        files = uploads.files_of(message)
+        if not files and not text.strip():
+            self._report.left_out["messages: they have nothing to show"] += 1
+            return None
+        if not (author := self._people.author(message, private)):
+            self._report.left_out["messages: their author's account was deleted here"] += 1
+            return None
+        row = Row(ts, self.digest(message, pinned), author, "", "", pinned=pinned)
+        if files:
+            text = spans.paragraphs(text, self._attach(row, files, files_here))
+        if len(text) > _MOST_CHARACTERS:
+            self._report.left_out[f"ends of messages: past {_MOST_CHARACTERS:,} characters"] += 1
+        row.text = cut(uploads.without_tokens(storable(text)), _MOST_CHARACTERS)
+        row.html = dialect.render(row.text, self._directory).html
+        if "thread_ts" in message and (root := microseconds(text_of(message, "thread_ts"))) != ts:
+            row.thread_ts = root
+        if edit := object_of(message, "edited"):
+            row.edited_ts = microseconds(text_of(edit, "ts")) or ts
+        for reaction in objects_of(message, "reactions"):
+            self._react(row, reaction, private)
+        return row
+
+    def _attach(self, row: Row, files: list[Json], files_here: Collection[int]) -> str:
+        """Gives links to those that were not stored."""
+        links = []
+        for position, file in enumerate(files, 1):
+            if position in files_here:
+                continue
+            if stored := self._files.store(file, position):
+                row.files.append(stored)
+                continue
+            links.append(uploads.as_link(file))
+            if self._files.is_within_reach(file):
+                row.digest = _INCOMPLETE
+        return "\n".join(links)
+
+    def _react(self, row: Row, reaction: Json, private: bool) -> None:
+        name = storable(text_of(reaction, "name"))[:100]
+        users = strings_of(reaction, "users") if name else []
+        accounts = [account for user in users if (account := self._people.account(user, private))]
+        row.emoji += [emoji_named(name) or f":{name}:"] * len(accounts)
+        row.reactors += accounts
+        if isinstance(count := reaction.get("count"), int) and count > len(accounts):
+            self._report.left_out["reactions: it is not known whose they are"] += count - len(
+                accounts
+            )

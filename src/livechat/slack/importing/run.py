@@ -1,0 +1,84 @@
+"""An import from start to end: people, then channels, then what was said in them."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+import psycopg
+
+from livechat.chat.markdown.references import Directory
+from livechat.db.connecting import connect, explain
+from livechat.errors import Conflict, LivechatError
+from livechat.slack.importing.export import Export
+from livechat.slack.importing.history import History
+from livechat.slack.importing.people import People
+from livechat.slack.importing.report import Report
+from livechat.slack.importing.rooms import Rooms
+from livechat.slack.importing.rows import RowMaker
+from livechat.slack.importing.uploads import Uploads
+from livechat.slack.importing.writer import Writer
+from livechat.slack.markup.references import References
+
+
+def run_import(
+    url: str,
+    export: Export,
+    mapping: Mapping[str, str],
+    uploads: Uploads,
+    report: Report,
+    advance: Callable[[int], None],
+) -> None:
+    """Every commit leaves a state that the next run can go on from."""
+    try:
+        with (
+            _tuned_for_bulk(),
+            connect(url) as db,
+            connect(url) as writing,
+            closing(Writer(writing, report)) as writer,
+        ):
+            _take_turn(writing)
+            db.execute("SET jit = off")
+            people = People(db, export, report)
+            people.bring_in(mapping)
+            opener = Rooms(db, export.workspace, people, report)
+            # Public ones first, so that no made-up name takes the place of theirs.
+            in_order = sorted(export.conversations, key=lambda each: each.kind != "public")
+            rooms = [room for room in map(opener.open, in_order) if room]
+            public = dict(db.execute("SELECT name, id FROM channel WHERE kind = 'public'"))
+            # Slack hides a private channel's name from outsiders, so only public ones are named.
+            named = {room.conversation.slack_id: room.name for room in rooms if room.name in public}
+            references = References(people.usernames, named)
+            directory = Directory(people.accounts, set(public))
+            maker = RowMaker(people, references, directory, uploads, report)
+            history = History(db, maker, writer, report)
+            for room in rooms:
+                history.bring_in(room, advance)
+            history.join_threads(rooms)
+            people.note_namesakes()
+    except psycopg.Error as error:
+        raise LivechatError(f"{explain(error)}; run the import again to go on") from None
+
+
+@contextmanager
+def _tuned_for_bulk() -> Iterator[None]:
+    """Batches hold many objects but no cycles, and the writer's thread must not wait its turn."""
+    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(0.0005)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        sys.setswitchinterval(interval)
+
+
+def _take_turn(db: psycopg.Connection[Any]) -> None:
+    """Waits a little, since a killed import's last statement may still be running."""
+    db.execute("SET lock_timeout = '3s'")
+    try:
+        db.execute("SELECT pg_advisory_lock(x'6c697665'::integer, 40)")
+    except psycopg.errors.LockNotAvailable:
+        raise Conflict("another import is running: wait for it to end") from None
+    db.execute("RESET lock_timeout")

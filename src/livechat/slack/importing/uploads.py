@@ -1,0 +1,130 @@
+"""A message's files: stored if the archive has them or they may be fetched, else left as links."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from livechat.chat.files.disk import store_file
+from livechat.settings import Settings
+from livechat.slack.importing.archive import Damaged, Entry
+from livechat.slack.importing.report import Report
+from livechat.slack.loose import Json, object_of, objects_of, storable, text_of
+from livechat.slack.markup import spans
+
+_FETCH_SECONDS = 30
+_TOKEN_IN_TEXT = re.compile(r"[?&](?:t|token)=xox[a-z][-.\w%]*")
+_SECRET_PARAMETER = re.compile(r"(?<=[?&])(?:t|token|pub_secret)=[^&#]*&?")
+
+
+class _NotStored(Exception):
+    """Its text is the reason."""
+
+
+def files_of(message: Json) -> list[Json]:
+    """Before 2018 a message had one `file`, and so had each comment on it."""
+    single = object_of(message, "file") if message.get("subtype") != "file_comment" else {}
+    return objects_of(message, "files") or ([single] if single else [])
+
+
+def without_tokens(text: str) -> str:
+    return _TOKEN_IN_TEXT.sub("", text) if "=xox" in text else text
+
+
+class Uploads:
+    def __init__(
+        self, archived: dict[str, Entry], fetch_from: str | None, settings: Settings, report: Report
+    ) -> None:
+        self._archived = archived
+        self._origin = fetch_from and _origin(fetch_from)
+        self._settings = settings
+        self._report = report
+        self._client: httpx.Client | None = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def is_within_reach(self, file: Json) -> bool:
+        return text_of(file, "id") in self._archived or bool(self._fetchable(file))
+
+    def store(self, file: Json, position: int) -> dict[str, Any] | None:
+        """Its row in the table `file`, or None with the reason reported."""
+        try:
+            if entry := self._archived.get(text_of(file, "id")):
+                self._check_size(entry.size)
+                chunks: Iterable[bytes] = entry.chunks()
+            elif url := self._fetchable(file):
+                chunks = self._fetch(url, text_of(file, "mimetype"))
+            else:
+                raise _NotStored(self._why_out_of_reach(file))
+            folder = self._settings.files_path
+            stored = store_file(folder, _name(file), chunks, storable(text_of(file, "mimetype")))
+        except _NotStored as reason:
+            self._report.left_out[f"files: {reason}"] += 1
+        except Damaged as error:
+            self._report.damaged.append(str(error))
+        else:
+            self._report.added["files"] += 1
+            return stored._asdict() | {"position": position}
+        return None
+
+    def _fetchable(self, file: Json) -> str:
+        """The export chooses the address, so only one host is ever asked."""
+        url = text_of(file, "url_private_download", "url_private")
+        return url if self._origin and _origin(url) == self._origin else ""
+
+    def _fetch(self, url: str, expected_type: str) -> Iterator[bytes]:
+        self._client = self._client or httpx.Client(timeout=_FETCH_SECONDS)
+        try:
+            with self._client.stream("GET", url) as response:
+                # With a token that has expired, Slack redirects to its login page, or shows it.
+                is_page = response.headers.get("content-type", "").startswith("text/html")
+                if response.status_code != 200 or (is_page and expected_type != "text/html"):
+                    answer = "a web page" if response.is_success else response.status_code
+                    raise _NotStored(f"fetching them gave {answer}; they stay links")
+                size = 0
+                for chunk in response.iter_bytes():
+                    self._check_size(size := size + len(chunk))
+                    yield chunk
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            # Not its text, which may hold the address and so the token.
+            raise _NotStored(f"fetching failed ({type(error).__name__}); they stay links") from None
+
+    def _check_size(self, size: int) -> None:
+        if size > self._settings.max_upload_bytes:
+            raise _NotStored("larger than LIVECHAT_MAX_UPLOAD_BYTES")
+
+    def _why_out_of_reach(self, file: Json) -> str:
+        if not _address(file):
+            return "Slack had deleted or hidden them"
+        if self._origin:
+            return "hosted elsewhere; they stay links"
+        return "not in the archive; they stay links (see --fetch-files)"
+
+
+def as_link(file: Json) -> str:
+    """Markdown for a file that was not stored."""
+    if url := _address(file):
+        return spans.write([spans.link(_name(file), _SECRET_PARAMETER.sub("", url).rstrip("?&"))])
+    name = text_of(file, "name", "title") or "a file"
+    return spans.write([spans.Span(f"({name}, which Slack no longer has)", spans.ITALIC)])
+
+
+def _address(file: Json) -> str:
+    urls = (text_of(file, key) for key in ("url_private", "url_private_download", "permalink"))
+    return next((url for url in urls if url.startswith(("https://", "http://"))), "")
+
+
+def _name(file: Json) -> str:
+    return storable(text_of(file, "name", "title", "id") or "file")
+
+
+def _origin(url: str) -> tuple[str, str] | None:
+    try:
+        parts = urlsplit(url.lower())
+    except ValueError:
+        return None
+    return parts.scheme, parts.netloc

@@ -1,0 +1,144 @@
+import json
+import threading
+import unicodedata
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from livechat import limits
+from livechat.slack.importing.archive import Entry
+from livechat.slack.importing.records import read_array
+from tests.slack.workspace import history, said, sees, texts
+
+
+def unflagged(slack):
+    """UTF-8 names without the flag that says so, as Slack writes them."""
+    path = slack.zipped({name.replace("é", "%%"): data for name, data in slack.contents().items()})
+    path.write_bytes(path.read_bytes().replace(b"caf%%", "café".encode()))
+    return path
+
+
+def by_macos(slack):
+    contents = {}
+    for name, data in slack.contents().items():
+        folder, _, file = unicodedata.normalize("NFD", f"My export/{name}").rpartition("/")
+        contents |= {f"{folder}/{file}": data, f"__MACOSX/{folder}/._{file}": b"\0\5"}
+    return slack.zipped(contents)
+
+
+def by_windows(slack):
+    return slack.zipped(
+        {
+            f"a/b/{name}".replace("/", "\\").upper(): b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")
+            for name, data in slack.contents().items()
+        }
+    )
+
+
+def of_an_organisation(slack):
+    slack.files["org_users.json"] = slack.files.pop("users.json")
+    return slack.unpacked()
+
+
+@pytest.mark.parametrize("packed", [unflagged, by_macos, by_windows, of_an_organisation])
+def test_an_export_reads_the_same_however_it_was_packed(slack, reader, packed):
+    slack.day(slack.room, said("U1", 1, "héllo \0 \ud800"))
+    assert "Left out" not in slack.run(path=packed(slack))
+    assert texts(reader, slack.room) == ["héllo \ufffd \ufffd"]
+
+
+def test_what_is_no_export_is_refused_with_the_cause(slack, reader, tmp_path, monkeypatch):
+    sound = slack.contents()
+    cut_short = slack.zipped()
+    cut_short.write_bytes(cut_short.read_bytes()[:-30])
+    linked = slack.unpacked()
+    (linked / "dms.json").symlink_to(cut_short)
+    monkeypatch.setattr(limits, "SLACK_JSON_BYTES", 10_000)
+    for path, cause in [
+        (cut_short, "damaged or cut short"),
+        (slack.zipped({"notes.txt": b""}), "not a Slack export"),
+        (slack.zipped({"channels.json": b"[]"}), "no users.json"),
+        (slack.zipped(sound | {"users.json": b"{}"}), "users.json is not a JSON array"),
+        (slack.zipped({"a/users.json": b"", "b/users.json": b""}), "several exports"),
+        (slack.zipped(sound | {"../x.json": b"[]"}), "leads out of the archive"),
+        (linked, "leads out of the export"),
+        (slack.zipped(sound | {"x/2020-01-01.json": b" " * 10_001}), "too large"),
+    ]:
+        assert cause in slack.run(path=path, status=1)
+    assert not sees(reader, slack.room)
+
+
+def test_a_damaged_day_is_named_and_the_others_come_in(slack, reader):
+    slack.files[f"{slack.room}/2020-09-12.json"] = b'[\n{"ts": "1", "text": "cut sho'
+    slack.day(slack.room, said("U1", 1, "sound"))
+    slack.day("stray", said("U1", 1, "whose?"))
+    output = slack.run(status=1)
+    assert "2020-09-12.json is not valid JSON, at line 2" in output
+    assert "1 day files in stray/" in output
+    assert texts(reader, slack.room) == ["sound"]
+
+
+def test_records_are_read_across_the_ends_of_chunks(tmp_path):
+    records = [{"text": "é" * (number * 997 % 40_000)} for number in range(100)]
+    path = tmp_path / "day.json"
+    path.write_text(json.dumps(records, ensure_ascii=False), "utf-8")
+    assert [record for record, _ in read_array(Entry("", 0, lambda: path.open("rb")))] == records
+
+
+class FileHost(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        self.send_response(200 if self.path == "/a.txt?t=xoxe-1" else 302)
+        self.send_header("Location", "/login")
+        self.end_headers()
+        self.wfile.write(b"fetched")
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host():
+    with ThreadingHTTPServer(("127.0.0.1", 0), FileHost) as host:
+        host.asked, host.url = [], f"http://127.0.0.1:{host.server_port}"
+        threading.Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
+        yield host
+        host.shutdown()
+
+
+def test_files_in_the_archive_come_along_and_links_lose_their_tokens(slack, reader, host):
+    files = [
+        {"id": "F1", "name": "отчёт #1.txt", "url_private": f"{host.url}/1"},
+        {"id": "F2", "name": "a.txt", "url_private": f"{host.url}/a.txt?t=xoxe-1"},
+        {"id": "F3", "mode": "tombstone"},
+    ]
+    slack.files["__uploads/F1/report.txt"] = b"archived"
+    slack.day(slack.room, said("U1", 1, f"<{host.url}/b?t=xoxe-1|b>", files=files))
+    slack.run()
+    slack.run()
+
+    [message] = history(reader, slack.room)
+    [file] = message["files"]
+    assert (file["name"], reader.get(file["url"]).content) == ("отчёт #1.txt", b"archived")
+    assert message["text"] == (
+        f"[b]({host.url}/b)\n\n[a.txt]({host.url}/a.txt)\n_(a file, which Slack no longer has)_"
+    )
+    assert host.asked == []
+
+
+def test_linked_files_are_fetched_only_on_request_and_from_one_host(slack, reader, host):
+    files = [
+        {"id": "F1", "name": "a.txt", "url_private": f"{host.url}/a.txt?t=xoxe-1"},
+        {"id": "F2", "name": "b.txt", "url_private": f"{host.url}/expired"},
+    ]
+    slack.day(slack.room, said("U1", 1, "", files=files))
+    assert "2 files: hosted elsewhere" in slack.run("--fetch-files")
+    assert host.asked == []
+
+    for _ in range(2):
+        assert "1 files: fetching them gave 302" in slack.run(
+            "--fetch-files", "--file-host", host.url
+        )
+    assert host.asked == ["/a.txt?t=xoxe-1", "/expired", "/expired"]
+    [file] = history(reader, slack.room)[0]["files"]
+    assert reader.get(file["url"]).content == b"fetched"
