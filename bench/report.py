@@ -75,7 +75,7 @@ def as_markdown(results: Results, options: Options) -> str:
             if scenario.kind == kind
         ]
         headings = ["Scenario", "Shape", "Server", *(HEADINGS[name] for name in columns), "Faults"]
-        sections += _table(title, headings, rows)
+        sections += table(title, headings, rows)
     verdicts = [
         [
             scenario.name,
@@ -88,7 +88,7 @@ def as_markdown(results: Results, options: Options) -> str:
         for target in scenario.targets
         for verdict, ratio in [target.judge(by_name)]
     ]
-    sections += _table("Targets", ["Scenario", "Figure", "Target", "Measured", "Verdict"], verdicts)
+    sections += table("Targets", ["Scenario", "Figure", "Target", "Measured", "Verdict"], verdicts)
     return "\n".join(sections)
 
 
@@ -117,7 +117,7 @@ def _faults(result: Result) -> str:
     return ", ".join(faults) or "none"
 
 
-def _table(title: str, headings: list[str], rows: list[list[str]]) -> list[str]:
+def table(title: str, headings: list[str], rows: list[list[str]]) -> list[str]:
     if not rows:
         return []
     used = [column for column in range(len(headings)) if any(row[column] for row in rows)]

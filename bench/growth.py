@@ -1,0 +1,152 @@
+"""Does anything get slower as the history grows? `python -m bench.growth --help`
+
+Two installations differ only in the length of their history. Each request goes to one and then to
+the other, so that whatever else the machine does weighs on both alike.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import partial
+
+import click
+import httpx
+
+from bench import BenchError, history
+from bench.history import READERS, WORDS
+from bench.report import machine, table
+from bench.throwaway import throwaway_livechat
+from livechat.chat.search.indexing import catch_up
+from livechat.db.connecting import connect
+
+MOST_GROWTH = 1.5
+MISSED_EVENTS = 500  # By a reader who resumes.
+CHANNEL = "room1"
+GREETING = {"messages", "channel_unreads", "private_channels", "mentions", "unread_count", "pins"}
+
+
+@dataclass(frozen=True)
+class Reader:
+    client: httpx.Client
+    middle_id: int
+    missed_from: int
+
+    def get(self, path: str, **query: str | int) -> None:
+        self.client.get(path, params=query).raise_for_status()
+
+    def connect(self, **query: str | int) -> None:
+        awaited = set(GREETING)
+        with self.client.stream("GET", "/events", params=query) as stream:
+            for line in stream.raise_for_status().iter_lines():
+                awaited.discard(line.removeprefix("event:").strip())
+                if not awaited:
+                    return
+        raise BenchError(f"the stream ended without {awaited}")
+
+    def search(self, q: str, finds: bool) -> None:
+        found = self.client.get("/api/search", params={"q": q}).raise_for_status().json()
+        if bool(found["messages"]) != finds:
+            raise BenchError(f"searching for {q} found {len(found['messages'])} messages")
+
+    def post(self) -> None:
+        message = {"channel": "general", "text": "hello"}
+        self.client.post("/api/messages", json=message).raise_for_status()
+
+
+_LONG_AGO = date.today() - timedelta(days=365 * history.YEARS // 2)
+SEARCHES = {
+    "a common word": ("the", True),
+    "one letter": ("e", True),
+    "a middling word": (WORDS[500], True),
+    "a rare word": (history.RARE, True),
+    "part of a rare word": (history.RARE[1:-1], True),
+    "a rare word of common parts": (history.RARE_OF_COMMON_PARTS, True),
+    "two rare Chinese characters": ("東京", True),
+    "a common and a rare word": (f"e {history.RARE}", True),
+    "an absent word": ("quixotic", False),
+    "an absent letter": ("ж", False),
+    "a phrase of common words": ('"of the"', True),
+    "an absent phrase of common words": ('"there here there here have with"', False),
+    "a word that is mostly out of sight": (history.MOSTLY_HIDDEN, True),
+    "from: and in:": (f"the from:author5 in:{CHANNEL}", True),
+    "before:": (f"the before:{_LONG_AGO}", True),
+    "has:file, with none": ("the has:file", False),
+}
+ACTIONS: dict[str, Callable[[Reader], None]] = {
+    "Connect": lambda reader: reader.connect(channel=CHANNEL),
+    "Connect to every channel": lambda reader: reader.connect(channel="*"),
+    "Resume": lambda reader: reader.connect(channel=CHANNEL, after=reader.missed_from),
+    "Resume every channel": lambda reader: reader.connect(channel="*", after=reader.missed_from),
+    "History, latest": lambda reader: reader.get("/api/history", channel=CHANNEL),
+    "History, from the middle": lambda reader: reader.get(
+        "/api/history", channel=CHANNEL, before=reader.middle_id
+    ),
+    "Unread counts": lambda reader: reader.get("/api/channel_unreads"),
+    "The tab's badge": lambda reader: reader.get("/api/unread_count"),
+    "Mentions": lambda reader: reader.get("/api/mentions"),
+    **{
+        f"Search: {name}": partial(Reader.search, q=q, finds=finds)
+        for name, (q, finds) in SEARCHES.items()
+    },
+    "Post": Reader.post,
+}
+
+
+@contextmanager
+def installation(messages: int) -> Iterator[dict[str, Reader]]:
+    with ExitStack() as stack:
+        chat = stack.enter_context(throwaway_livechat(settings={"LIVECHAT_POSTS_PER_MINUTE": "0"}))
+        tokens = chat.add_users(READERS)
+        with connect(chat.database.url) as connection:
+            started = time.monotonic()
+            history.write_history(connection, messages)
+            catch_up(connection)
+            rate = messages / (time.monotonic() - started)
+            print(f"Wrote and indexed {messages:,} messages, {rate:,.0f} a second", file=sys.stderr)
+            connection.execute("VACUUM ANALYZE")  # Or autovacuum would, in the midst of the timing.
+            [(middle_id, head)] = connection.execute(
+                """SELECT min(m.id), (SELECT max(id) FROM event)
+                   FROM message m JOIN channel c ON c.id = channel_id WHERE name = %s AND m.id > %s""",
+                [CHANNEL, messages // 2],
+            )
+        yield {
+            name: Reader(stack.enter_context(chat.client(token)), middle_id, head - MISSED_EVENTS)
+            for name, token in tokens.items()
+        }
+
+
+def compare(action: Callable[[Reader], None], readers: list[Reader], repeats: int) -> list[float]:
+    """The median time for each reader, in milliseconds."""
+    times: list[list[float]] = [[] for _ in readers]
+    for _ in range(repeats):
+        for reader, taken in zip(readers, times, strict=True):
+            started = time.perf_counter()
+            action(reader)
+            taken.append((time.perf_counter() - started) * 1000)
+    return [statistics.median(taken) for taken in times]
+
+
+@click.command(help="Time everyday requests on a short and on a long history.")
+@click.option("--small", type=click.IntRange(10_000), default=100_000, show_default=True)
+@click.option("--large", type=click.IntRange(10_000), default=1_000_000, show_default=True)
+@click.option("--repeats", type=click.IntRange(1), default=21, show_default=True)
+def main(small: int, large: int, repeats: int) -> None:
+    rows = []
+    with installation(small) as short, installation(large) as long:
+        for title, action in ACTIONS.items():
+            for name, channels in READERS.items():
+                before, after = compare(action, [short[name], long[name]], repeats)
+                verdict = "met" if after <= before * MOST_GROWTH else "missed"
+                figures = [f"{before:.1f}", f"{after:.1f}", f"{after / before:.2f}"]
+                rows.append([title, str(channels), *figures, verdict])
+    sizes = [f"ms at {size:,}" for size in (small, large)]
+    print(f"{machine()}. Median of {repeats}.\n")
+    print(*table("Growth", ["Request", "Channels", *sizes, "Ratio", f"≤ {MOST_GROWTH}"], rows))
+
+
+if __name__ == "__main__":
+    main()
