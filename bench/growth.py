@@ -110,7 +110,8 @@ def installation(messages: int) -> Iterator[dict[str, Reader]]:
             connection.execute("VACUUM ANALYZE")  # Or autovacuum would, in the midst of the timing.
             [(middle_id, head)] = connection.execute(
                 """SELECT min(m.id), (SELECT max(id) FROM event)
-                   FROM message m JOIN channel c ON c.id = channel_id WHERE name = %s AND m.id > %s""",
+                   FROM message m JOIN channel c ON c.id = channel_id
+                   WHERE name = %s AND m.id > %s""",
                 [CHANNEL, messages // 2],
             )
         yield {

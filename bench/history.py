@@ -22,7 +22,7 @@ RARE_CHINESE = "明日東京へ行く"
 MOSTLY_HIDDEN = "confidential"  # Common in the closed channels, and rare elsewhere.
 
 _COMMONEST = "the to and a of i is it in that for you on this we be there have with not here are"
-_LETTERS = "eeeeeeeeeeeetttttttttaaaaaaaaooooooooiiiiiiinnnnnnnssssssrrrrrrhhhhhllllddddcccuuummffppggwwybvk"
+_LETTERS = "eeeeeetttttaaaaooooiiiinnnnsssrrrhhhllddcumfpgwybvk"
 _CHANNELS = range(2, CHANNELS + 2)
 
 

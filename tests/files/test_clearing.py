@@ -42,8 +42,9 @@ def test_so_does_any_deletion_in_sql(server, deletion):
 def test_bytes_stay_while_a_backup_holds_its_lock(start_server):
     server = start_server()
     alice, backup = server.user(), server.connect(autocommit=True)
-    stream = alice.stream("general")
     file, _ = attach(alice)
+    stream = alice.stream("general")
+    stream.message(text="")
     backup.execute("SELECT pg_advisory_lock(x'6c697665'::integer, 20)")
     server.sql("TRUNCATE message CASCADE")
     stream.message(deleted=True)

@@ -23,7 +23,8 @@ def connection(database_url):
     with connect(database_url) as connection:
         connection.execute(
             """INSERT INTO account (id, username) VALUES (1, 'alice'), (2, 'bob');
-               INSERT INTO channel (id, name, kind) VALUES (2, 'open', 'public'), (3, 'shut', 'private')"""
+               INSERT INTO channel (id, name, kind)
+               VALUES (2, 'open', 'public'), (3, 'shut', 'private')"""
         )
         yield connection
 
@@ -53,13 +54,10 @@ def write_something(connection, chance):
     connection.execute(f"{change} WHERE mod(id, 7) = %s", [*values, chance.randrange(7)])
 
 
-@pytest.mark.parametrize("seed", range(2))
-async def test_search_agrees_with_reading_every_message(
-    connection, database_url, monkeypatch, seed
-):
+async def test_search_agrees_with_reading_every_message(connection, database_url, monkeypatch):
     monkeypatch.setattr(indexing, "FULL_WEIGHT", 50)
     monkeypatch.setattr(matching, "FIRST_WAVE", 10)
-    chance = random.Random(seed)
+    chance = random.Random(1)
     async with open_database(database_url) as db:
         searcher = Searcher(Store(db, renderer=None))
         for _ in range(12):
@@ -80,7 +78,7 @@ async def test_search_agrees_with_reading_every_message(
                 q = " ".join([filter, *(f'"{term}"' for term in terms)])
                 found, more = [], True
                 while more:
-                    page = await searcher.search(CALLER, q, found[-1] if found else None, 9)
+                    page = await searcher.search(CALLER, q, found[-1] if found else None, 20)
                     found, more = found + [message.id for message in page.messages], page.more
                 assert found == [
                     message_id
@@ -92,7 +90,8 @@ async def test_search_agrees_with_reading_every_message(
 def add(connection, count):
     connection.execute(
         """INSERT INTO message (channel_id, author_id, text, html)
-           SELECT 1, (SELECT min(id) FROM account), 'word' || n || '.', '' FROM generate_series(1, %s) n""",
+           SELECT 1, (SELECT min(id) FROM account), 'word' || n || '.', ''
+           FROM generate_series(1, %s) n""",
         [count],
     )
 

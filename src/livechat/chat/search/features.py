@@ -11,7 +11,6 @@ from zlib import crc32
 
 LONGEST_GRAM = 4
 GRAMS_ASKED = 6  # Of each word; more would cost more to read than they rule out.
-SEAM_WIDTHS = (2, 3)
 
 HAS_FILE = -(1 << 32)
 
@@ -28,13 +27,13 @@ def key(feature: int, buckets: int) -> int:
     return feature if feature < 0 else feature % buckets
 
 
-def of_word(word: str) -> list[int]:
-    return [gram for length in range(1, LONGEST_GRAM + 1) for gram in _grams(word, length)]
+def of_gram(gram: str) -> int:
+    return crc32(gram.encode()) if len(gram) > 1 else -ord(gram)
 
 
-def seams(words: Sequence[str], width: int) -> list[int]:
+def seams(words: Sequence[str]) -> list[int]:
     """Where one word meets the next. These are what is rare in a phrase of common words."""
-    return [crc32(f"{left[-width:]} {right[:width]}".encode()) for left, right in pairwise(words)]
+    return [crc32(f"{left[-2:]} {right[:2]}".encode()) for left, right in pairwise(words)]
 
 
 def required_by(phrase: Sequence[str]) -> Iterator[int]:
@@ -46,14 +45,11 @@ def required_by(phrase: Sequence[str]) -> Iterator[int]:
             grams += _grams(word, length - 1)
         yield from grams[:: -(-len(grams) // GRAMS_ASKED)]
         yield grams[-1]
-    for width in SEAM_WIDTHS:
-        # The first and the last word may be parts of longer ones.
-        start = 0 if len(phrase[0]) >= width else 1
-        stop = len(phrase) if len(phrase[-1]) >= width else -1
-        yield from seams(phrase[start:stop], width)
+    # A single letter at either end may be part of a longer word, whose seam we cannot know.
+    start = 0 if len(phrase[0]) > 1 else 1
+    stop = None if len(phrase[-1]) > 1 else -1
+    yield from seams(phrase[start:stop])
 
 
 def _grams(word: str, length: int) -> list[int]:
-    if length == 1:
-        return [-ord(character) for character in word]
-    return [crc32(word[at : at + length].encode()) for at in range(len(word) - length + 1)]
+    return [of_gram(word[at : at + length]) for at in range(len(word) - length + 1)]

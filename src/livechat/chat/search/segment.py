@@ -12,7 +12,9 @@ from pyroaring import BitMap
 from livechat.chat.search import features
 
 BYTES_PER_WEIGHT = 64
+GRAMS_IN_MEMORY = 200_000
 
+_SlotsByText = dict[str, "array[int]"]
 _no_slots = partial(array, "I")
 
 
@@ -56,21 +58,41 @@ class NewSegment:
         """Each key, in order, with its slots."""
         buckets = self._buckets
         by_key: defaultdict[int, array[int]] = defaultdict(_no_slots)
-        # Words repeat, so each is cut into grams only once.
         by_word: defaultdict[str, array[int]] = defaultdict(_no_slots)
         for slot, document in enumerate(self._documents):
             words = document.folded.split()
             for word in words:
                 by_word[word].append(slot)
-            for width in features.SEAM_WIDTHS:
-                for seam in features.seams(words, width):
-                    by_key[seam % buckets].append(slot)
+            for seam in features.seams(words):
+                by_key[features.key(seam, buckets)].append(slot)
             by_key[features.in_channel(document.channel_id)].append(slot)
             by_key[features.by_author(document.author_id)].append(slot)
             if document.has_file:
                 by_key[features.HAS_FILE].append(slot)
-        for word, slots in by_word.items():
-            for feature in features.of_word(word):
-                by_key[features.key(feature, buckets)].extend(slots)
+        for gram, slots in _grams(by_word):
+            by_key[features.key(features.of_gram(gram), buckets)].extend(slots)
         for key in sorted(by_key):
             yield key, BitMap(by_key[key]).serialize()
+
+
+def _grams(by_word: _SlotsByText) -> Iterator[tuple[str, "array[int]"]]:
+    """Every gram with slots that have it. Words repeat and grams do, so each is cut only once."""
+    longest = features.LONGEST_GRAM
+    by_gram: _SlotsByText = defaultdict(_no_slots)
+    for word, slots in by_word.items():
+        for at in range(len(word)):
+            by_gram[word[at : at + longest]].extend(slots)
+        if len(by_gram) > GRAMS_IN_MEMORY:
+            yield from _with_beginnings(by_gram)
+            by_gram.clear()
+    yield from _with_beginnings(by_gram)
+
+
+def _with_beginnings(by_gram: _SlotsByText) -> Iterator[tuple[str, "array[int]"]]:
+    shorter: _SlotsByText = defaultdict(_no_slots)
+    for gram, slots in by_gram.items():
+        yield gram, slots
+        if len(gram) > 1:
+            shorter[gram[:-1]].extend(slots)
+    if shorter:
+        yield from _with_beginnings(shorter)

@@ -107,7 +107,6 @@ CREATE TABLE file (
     created_at    timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON file (message_id);
-ALTER TABLE account ADD FOREIGN KEY (avatar_id) REFERENCES file ON DELETE SET NULL;
 
 
 -- The two rules of access. Every query that answers a caller goes through them.

@@ -5,6 +5,8 @@ CREATE TABLE discarded_file (id uuid PRIMARY KEY);
 CREATE FUNCTION discard_file() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO discarded_file VALUES (OLD.id) ON CONFLICT DO NOTHING;
+    -- As a foreign key, this would let `TRUNCATE message CASCADE` go on to every account.
+    UPDATE account SET avatar_id = NULL WHERE avatar_id = OLD.id;
     RETURN NULL;
 END $$;
 CREATE TRIGGER discard AFTER DELETE ON file FOR EACH ROW EXECUTE FUNCTION discard_file();
