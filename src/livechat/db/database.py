@@ -11,6 +11,7 @@ the database is away, and the first try after its return succeed; psycopg_pool d
 import asyncio
 import contextlib
 import contextvars
+import math
 import os
 import select
 import socket
@@ -35,6 +36,7 @@ POOL_SIZE = 8
 QUEUE_SECONDS = 5  # A queue this long means that the database hangs.
 QUERY_SECONDS = 30  # Longer than any query of ours, shorter than a user's patience.
 ROW_LOCK_SECONDS = 30  # How long a write waits for someone else's open transaction.
+FULL_DISK_SECONDS = 5  # No probe can show that there is room again, so it counts this long.
 _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 
 
@@ -54,6 +56,7 @@ class Database:
         self._slots = trio.Semaphore(POOL_SIZE)
         self._running: set[asyncio.Task[Any]] = set()
         self._outage = Fault("the database")
+        self._full_until = -math.inf
         self.queries = 0
 
     @property
@@ -74,7 +77,9 @@ class Database:
         return found[0][0] if found else None
 
     async def check_writable(self) -> None:
-        """Fails as a write would while the database is read-only."""
+        """Fails as a write would while the database is read-only, or its disk is full."""
+        if trio.current_time() < self._full_until:
+            raise Unavailable("the database's disk is full")
         await self.fetch("DELETE FROM lease WHERE false")
 
     async def write(self, query: str, parameters: Parameters = ()) -> list[Row]:
@@ -173,6 +178,9 @@ class Database:
         except psycopg.errors.ReadOnlySqlTransaction:
             # After a failover, or a change of the default, only new connections can write.
             await self._close_idle()
+            raise
+        except psycopg.errors.DiskFull:
+            self._full_until = trio.current_time() + FULL_DISK_SECONDS
             raise
 
     async def _take(self) -> Connection:

@@ -38,7 +38,8 @@ def work(
     config.backlog = BACKLOG
     config.errorlog = logging.getLogger("hypercorn.error")
     config.certfile, config.keyfile = tls or (None, None)
-    stopping = trio.Event()
+    stopping, started = trio.Event(), threading.Event()
+    app = create_app(settings, on_start=lambda _: started.set())
 
     async def run() -> None:
         async with trio.open_nursery() as background:
@@ -47,8 +48,9 @@ def work(
             background.start_soon(limit_the_drain)
             serve = partial(hypercorn.trio.serve, shutdown_trigger=stopping.wait, mode="asgi")
             async with trio.open_nursery() as server:
-                await server.start(serve, create_app(settings), config)
-                await ready()
+                await server.start(serve, app, config)
+                if started.is_set():  # Hypercorn gets this far even when the app has failed.
+                    await ready()
             background.cancel_scope.cancel()
 
     async def await_dismissal() -> None:
@@ -63,11 +65,12 @@ def work(
 
     try:
         trio.run(run)
-    except* (LifespanFailureError, LivechatError) as failures:
+    except* LifespanFailureError as failures:
         cause: BaseException = failures
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        raise LivechatError(str(cause)) from None
+        # Hypercorn puts the app's own words in quotes, after some of its own.
+        raise LivechatError(str(cause).partition("'")[2][:-1]) from None
 
 
 def _give_up() -> None:

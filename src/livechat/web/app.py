@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -24,14 +25,15 @@ _DEFAULT_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosn
 class App:
     services: Services
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, on_start: Callable[[str], None]) -> None:
         self._settings = settings
+        self._on_start = on_start
         self._direct = {(each.method, each.path): each for each in all_routes() if each.direct}
         self._quart: Any = _quart_app(all_routes())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await run_lifespan(self._settings, receive, send, partial(setattr, self, "services"))
+            await run_lifespan(self._settings, receive, send, self._ready)
             return
         if scope["type"] == "websocket":
             await send({"type": "websocket.close"})
@@ -44,10 +46,15 @@ class App:
             await self._quart({**scope, "livechat.call": call}, exchange.receive, exchange.send)
         await exchange.finish()
 
+    def _ready(self, services: Services) -> None:
+        self.services = services
+        self._on_start(services.db.url)
 
-def create_app(settings: Settings) -> App:
+
+def create_app(settings: Settings, on_start: Callable[[str], None] = lambda _: None) -> App:
+    """`on_start` gets the database's URL before the first request, and may block."""
     connection.install()
-    return App(settings)
+    return App(settings, on_start)
 
 
 async def _answer_directly(route: Route, call: Call, exchange: Exchange) -> None:
