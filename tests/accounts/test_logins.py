@@ -153,6 +153,8 @@ def test_a_reset_link_works_once_and_only_the_latest_does(server, door):
         "UPDATE reset_link SET expires_at = now() WHERE account_id = %s",
         "UPDATE account SET password_hash = 'another' WHERE id = %s",
         "UPDATE account SET active = false WHERE id = %s",
+        """UPDATE account SET is_admin = false
+           WHERE id = (SELECT created_by FROM reset_link WHERE account_id = %s)""",
     ],
 )
 def test_a_reset_link_ends(server, door, ending):
@@ -160,3 +162,10 @@ def test_a_reset_link_ends(server, door, ending):
     code = door.reset_code(alice)
     server.sql(ending, [alice.id])
     assert reset(server.stranger(), code).status_code == 403
+
+
+def test_an_admin_who_asks_for_their_own_link_stays_logged_in(door):
+    alice = door.member()
+    door.admin.patch(f"/api/users/{alice.username}", json={"admin": True})
+    assert alice.post(f"/api/users/{alice.username}/reset-link").status_code == 201
+    assert is_in(alice)

@@ -72,7 +72,7 @@ async def add(
                 [actor.name, ids, [*map(hash_secret, secrets)]],
             )
         else:
-            await _store_reset_links(connection, ids, secrets)
+            await _store_reset_links(connection, actor, ids, secrets)
         await audit.record(connection, actor, "add admin" if admin else "add user", usernames)
 
     await db.transaction(work)
@@ -125,12 +125,13 @@ async def make_reset_link(db: Database, actor: Actor, username: str) -> str:
         if account.is_bot:
             raise BadInput("a bot has no password: give it a new token instead")
         require_active(account)
-        await _store_reset_links(connection, [account.id], [code])
-        await rows(
-            connection,
-            "DELETE FROM credential WHERE account_id = %s AND kind = 'login'",
-            [account.id],
-        )
+        await _store_reset_links(connection, actor, [account.id], [code])
+        if account.id != actor.id:  # An admin would be logged out before seeing their own link.
+            await rows(
+                connection,
+                "DELETE FROM credential WHERE account_id = %s AND kind = 'login'",
+                [account.id],
+            )
         await audit.record(connection, actor, "make reset link", account.username)
 
     await db.transaction(work)
@@ -152,14 +153,16 @@ def require_active(account: Held) -> None:
         raise Conflict(f"{account.username} is deactivated: activate the account first")
 
 
-async def _store_reset_links(connection: Connection, ids: list[int], codes: list[str]) -> None:
+async def _store_reset_links(
+    connection: Connection, actor: Actor, ids: list[int], codes: list[str]
+) -> None:
     await rows(
         connection,
-        """INSERT INTO reset_link (account_id, code_hash, expires_at)
-           SELECT *, now() + %s * interval '1 day' FROM unnest(%s::integer[], %s::bytea[])
-           ON CONFLICT (account_id) DO UPDATE
-           SET code_hash = excluded.code_hash, expires_at = excluded.expires_at""",
-        [limits.RESET_LINK_DAYS, ids, [*map(hash_secret, codes)]],
+        """INSERT INTO reset_link (account_id, code_hash, expires_at, created_by)
+           SELECT *, now() + %s * interval '1 day', %s FROM unnest(%s::integer[], %s::bytea[])
+           ON CONFLICT (account_id) DO UPDATE SET (code_hash, expires_at, created_by)
+               = (excluded.code_hash, excluded.expires_at, excluded.created_by)""",
+        [limits.RESET_LINK_DAYS, actor.id, ids, [*map(hash_secret, codes)]],
     )
 
 

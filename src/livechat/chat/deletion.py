@@ -14,24 +14,16 @@ from livechat.db.database import Connection, Database, rows
 
 BATCH = 2_000
 
-_DELETE_MESSAGES = """
-    WITH gone AS (
-        DELETE FROM message WHERE id = ANY (ARRAY(
-            SELECT id FROM message WHERE author_id = %(account)s AND id > %(after)s
-            ORDER BY id LIMIT %(batch)s
-        )) RETURNING id
-    ) SELECT max(id) FROM gone"""
+_WRITTEN = "author_id = %(account)s"
+_NAMED = f"{_WRITTEN} OR id IN (SELECT message_id FROM reaction WHERE account_id = %(account)s)"
 
-# Readers hold copies that name the account, as author or under a reaction.
-_RESEND_MESSAGES = """
-    WITH batch AS (
-        SELECT id, channel_id FROM message m
-        WHERE id > %(after)s AND (author_id = %(account)s OR EXISTS (
-            SELECT FROM reaction WHERE message_id = m.id AND account_id = %(account)s
-        )) ORDER BY id LIMIT %(batch)s
-    ) SELECT max(id), stage(ARRAY(
-        SELECT c FROM batch b, message_changes('change', b.channel_id, NULL, b.id, false) c
-    )) FROM batch"""
+_DELETE = "DELETE FROM message WHERE id = ANY (%s::bigint[])"
+# Readers hold copies that show the old name, as the author or under a reaction.
+_SEND_AGAIN = """
+    SELECT stage(ARRAY(
+        SELECT c FROM message m, message_changes('change', m.channel_id, NULL, m.id, false) c
+        WHERE m.id = ANY (%s::bigint[])
+    ))"""
 
 
 async def delete(db: Database, actor: Actor, username: str, *, messages: bool) -> None:
@@ -53,10 +45,10 @@ async def delete(db: Database, actor: Actor, username: str, *, messages: bool) -
     with trio.CancelScope(shield=True):
         account = await db.transaction(shut_out)
         if messages:
-            await _in_batches(db, _DELETE_MESSAGES, account.id)
+            await _in_batches(db, _DELETE, _WRITTEN, account.id)
         await db.transaction(give_up_name)
         if not messages:
-            await _in_batches(db, _RESEND_MESSAGES, account.id)
+            await _in_batches(db, _SEND_AGAIN, _NAMED, account.id)
 
 
 async def _anonymise(connection: Connection, account_id: int) -> None:
@@ -70,8 +62,13 @@ async def _anonymise(connection: Connection, account_id: int) -> None:
         await rows(connection, statement, [account_id])
 
 
-async def _in_batches(db: Database, statement: str, account_id: int) -> None:
-    after = 0
-    while after is not None:
-        parameters = {"account": account_id, "after": after, "batch": BATCH}
-        after = (await db.write(statement, parameters))[0][0]
+async def _in_batches(db: Database, statement: str, which: str, account_id: int) -> None:
+    # One scan finds them all, since messages have no index by author. The ids stay text.
+    batches = await db.fetch(
+        f"""SELECT array_agg(id)::text
+            FROM (SELECT id, row_number() OVER () AS place FROM message WHERE {which}) numbered
+            GROUP BY place / {BATCH} ORDER BY min(id)""",
+        {"account": account_id},
+    )
+    for batch in batches:
+        await db.write(statement, batch)

@@ -13,7 +13,8 @@ CREATE TABLE invite (
 CREATE TABLE reset_link (
     account_id integer PRIMARY KEY REFERENCES account ON DELETE CASCADE,
     code_hash  bytea NOT NULL UNIQUE,
-    expires_at timestamptz NOT NULL
+    expires_at timestamptz NOT NULL,
+    created_by integer REFERENCES account ON DELETE CASCADE
 );
 
 -- A browser that has logged in before. It opens nothing, but its tries are counted apart.
@@ -61,13 +62,15 @@ CREATE TRIGGER end_first_admin_links AFTER INSERT OR UPDATE OF is_admin, active 
 FOR EACH ROW WHEN (NEW.is_admin AND NEW.active AND NOT NEW.is_bot)
 EXECUTE FUNCTION end_first_admin_links();
 
-CREATE FUNCTION end_invites() RETURNS trigger LANGUAGE plpgsql AS $$
+-- Or someone who is no longer an admin could keep a way back in.
+CREATE FUNCTION end_links() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM invite WHERE created_by = NEW.id;
+    DELETE FROM reset_link WHERE created_by = NEW.id;
     RETURN NULL;
 END $$;
-CREATE TRIGGER end_invites AFTER UPDATE ON account
-FOR EACH ROW WHEN (OLD.is_admin AND NOT (NEW.is_admin AND NEW.active)) EXECUTE FUNCTION end_invites();
+CREATE TRIGGER end_links AFTER UPDATE ON account
+FOR EACH ROW WHEN (OLD.is_admin AND NOT (NEW.is_admin AND NEW.active)) EXECUTE FUNCTION end_links();
 
 -- Someone who changes their own password names the login that stays, in livechat.keep_login.
 CREATE FUNCTION end_logins() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -76,7 +76,7 @@ async def change_user(call: Call, username: str, body: StandingChange) -> User:
 
 @route("POST", "/api/users/<username>/reset-link", access="admin", status=201)
 async def create_reset_link(call: Call, username: str) -> ResetLink:
-    """Ends that user's logins and any earlier link."""
+    """Ends any earlier link, and the logins of a user other than the caller."""
     code = await accounts.make_reset_link(call.db, call.actor, username)
     return ResetLink(f"{call.base_url}/reset/{code}")
 
