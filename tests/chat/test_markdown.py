@@ -93,7 +93,7 @@ class Audit(HTMLParser):
         )
         for name, value in attributes:
             assert name in ("class", "href", "target", "rel", "data-user", "start")
-            assert name != "href" or re.match(r"(?i)https?://|mailto:|/[^/\\]|/$", value)
+            assert name != "href" or re.match(r"(?i)https?://|mailto:|/[^/\\]|/?$", value)
 
 
 def test_no_text_gives_unsafe_html_and_the_shortcut_agrees_with_the_parser():

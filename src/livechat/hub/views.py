@@ -17,7 +17,7 @@ from livechat.wakeup import Wakeup
 if TYPE_CHECKING:
     from livechat.hub.hub import Hub
 
-KEYS_PER_QUERY = 200
+KEYS_PER_QUERY = 1000
 RETRY_SECONDS = 0.5
 WAKE_SLICE = 16  # Collector tasks woken at a time: Trio runs them all before anything else.
 YIELD_SECONDS = 0.5  # How long a round of wake-ups may wait, in all, for messages to go first.

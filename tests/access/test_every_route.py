@@ -1,0 +1,229 @@
+"""Every route, as five kinds of caller. A route that has no row here fails the test.
+
+Each row plays in a private channel that the author made and the member is in; the outsider and
+the admin are not. Everything that a path names belongs to the author.
+"""
+
+from functools import cached_property
+
+import httpx
+import pytest
+
+from livechat.collectors import all_collectors
+from livechat.web.routes import page
+from livechat.web.routing import all_routes
+from tests.support import unique
+from tests.support.files import image_bytes, upload
+
+OK = "2xx"
+# The statuses of:  stranger, outsider, admin, member, author
+ANYONE = (OK, OK, OK, OK, OK)
+USERS = (401, OK, OK, OK, OK)
+ADMINS = (401, 403, OK, 403, 403)
+MEMBERS = (401, 404, 404, OK, OK)
+AUTHOR = (401, 404, 404, 403, OK)
+OWNER = (401, 404, 404, 404, OK)
+
+IN_CHANNEL = {"channel": "{channel}"}
+MARK = IN_CHANNEL | {"message_id": "{message_id}"}
+WRONG_CODE = {"invite": "x", "code": "x", "username": "{fresh}", "password": "long enough"}
+
+# "METHOD path": (statuses, the JSON body or else the query)
+RULES = {
+    "GET /healthz": (ANYONE, None),
+    "GET /readyz": (ANYONE, None),
+    "GET /api/openapi.json": (ANYONE, None),
+    "GET /sw.js": (ANYONE, None),
+    "GET /manifest.webmanifest": (ANYONE, None),
+    "GET /static/<path:name>": (ANYONE, None),
+    **{f"GET {path}": (ANYONE, None) for path in page.PAGES},
+    **{f"GET {path}/<path:rest>": (ANYONE, None) for path in page.SECTIONS},
+    "POST /api/signup": ((403,) * 5, WRONG_CODE),
+    "POST /api/reset": ((403,) * 5, WRONG_CODE),
+    "POST /api/login": ((401,) * 5, WRONG_CODE),
+    "POST /api/logout": (USERS, {}),
+    "POST /api/me/password": ((401, 403, 403, 403, 403), {"current": "x", "new": "long enough"}),
+    "GET /api/me": (USERS, None),
+    "PATCH /api/me": (USERS, {"display_name": "x"}),
+    "GET /api/users": (USERS, None),
+    "GET /api/logins": (USERS, None),
+    "DELETE /api/logins/<login_id>": (OWNER, None),
+    "GET /api/tokens": (USERS, None),
+    "POST /api/tokens": (USERS, {"label": "x"}),
+    "DELETE /api/tokens/<token_id>": (OWNER, None),
+    "POST /api/invites": (ADMINS, {}),
+    "GET /api/invites": (ADMINS, None),
+    "DELETE /api/invites/<invite_id>": (ADMINS, None),
+    "PATCH /api/users/<username>": (ADMINS, {"admin": True}),
+    "POST /api/users/<username>/reset-link": (ADMINS, {}),
+    "DELETE /api/users/<username>": (ADMINS, {"messages": "keep"}),
+    "POST /api/bots": (ADMINS, {"username": "{fresh}"}),
+    "GET /api/bots": (ADMINS, None),
+    "POST /api/bots/<username>/token": (ADMINS, {}),
+    "GET /api/audit": (ADMINS, None),
+    "GET /api/channels": (USERS, None),
+    "POST /api/channels": (USERS, {"name": "{fresh}"}),
+    "GET /api/channels/<channel>": (MEMBERS, None),
+    "PATCH /api/channels/<channel>": (AUTHOR, {"archived": True}),
+    "PATCH /api/channels/<channel>/preferences": (MEMBERS, {"muted": True}),
+    "GET /api/channels/<channel>/members": (MEMBERS, None),
+    "PUT /api/channels/<channel>/members/<username>": (MEMBERS, None),
+    "DELETE /api/channels/<channel>/members/<username>": (AUTHOR, None),
+    "POST /api/messages": (MEMBERS, IN_CHANNEL | {"text": "x"}),
+    "GET /api/messages": (MEMBERS, IN_CHANNEL),
+    "GET /api/history": (MEMBERS, IN_CHANNEL),
+    "GET /api/messages/<message_id>": (MEMBERS, None),
+    "GET /api/messages/<message_id>/thread": (MEMBERS, None),
+    "PATCH /api/messages/<message_id>": (AUTHOR, {"text": "x"}),
+    "DELETE /api/messages/<message_id>": (AUTHOR, None),
+    "PUT /api/messages/<message_id>/reactions/<emoji>": (MEMBERS, None),
+    "DELETE /api/messages/<message_id>/reactions/<emoji>": (MEMBERS, None),
+    "PUT /api/messages/<message_id>/pin": (MEMBERS, None),
+    "DELETE /api/messages/<message_id>/pin": (MEMBERS, None),
+    "POST /api/read": (MEMBERS, MARK),
+    "POST /api/unread": (MEMBERS, MARK),
+    "POST /api/typing": (MEMBERS, IN_CHANNEL),
+    "POST /api/presence": (USERS, {"state": "idle"}),
+    "GET /api/emoji": (USERS, None),
+    "GET /api/search": (USERS, {"q": "confidential"}),
+    "POST /api/files": (USERS, "an upload"),
+    "GET /files/<file_id>": (MEMBERS, None),
+    "GET /files/<file_id>/thumbnail": (MEMBERS, None),
+    "GET /events": (USERS, IN_CHANNEL),
+    "GET /wake": (USERS, None),
+    **{
+        f"GET /api/{each.event}": (MEMBERS if each.in_channel else USERS, IN_CHANNEL)
+        for each in all_collectors()
+    },
+    "POST /api/webhooks": (MEMBERS, IN_CHANNEL),
+    "GET /api/webhooks": (USERS, None),
+    "DELETE /api/webhooks/<webhook_id>": (OWNER, None),
+    "POST /hooks/<secret>": ((404,) * 5, {"text": "x"}),
+    "POST /api/calls": (MEMBERS, IN_CHANNEL),
+    "POST /api/calls/<call_id>/seats": (MEMBERS, {}),
+    "PUT /api/calls/<call_id>/rings/<username>": (AUTHOR, None),
+    "POST /api/calls/<call_id>/decline": (MEMBERS, {}),
+    "POST /api/screenshares": (MEMBERS, IN_CHANNEL),
+    "POST /api/screenshares/<share_id>/seats": ((401, 404, 404, OK, 409), {}),
+    "POST /api/seats/<seat_id>/signals": (OWNER, {"to": "{other_seat}", "serial": 1, "data": "x"}),
+    "GET /api/seats/<seat_id>/ice_servers": (OWNER, None),
+    # Safe to repeat, so they answer alike; a test below shows that only the owner's count.
+    "DELETE /api/seats/<seat_id>": (USERS, None),
+    "DELETE /api/seats/<seat_id>/signals": (USERS, {"through": 1}),
+}
+
+
+class Scene:
+    """Its attributes fill in the rows, and are made only when a row needs them."""
+
+    emoji, name, rest, secret = "👍", "index.html", "x", "wrong"
+
+    def __init__(self, server, path):
+        self.server, self.path = server, path
+        self.outsider, self.member, self.author, self.third = (server.user() for _ in range(4))
+        self.admin = server.user(admin=True)
+        self.callers = [server.stranger(), self.outsider, self.admin, self.member, self.author]
+        self.channel = self.author.new_channel([self.member, self.third], private=True)
+        self.file_id = upload(self.author, "a.png", image_bytes())["id"] if "file" in path else None
+        text = f"confidential @{self.outsider.username} @{self.admin.username} @everyone"
+        files = [self.file_id] if self.file_id else []
+        self.message_id = self.author.post_message(self.channel, text, files=files)["id"]
+
+    def made(self, person, path, **body):
+        return person.post(path, json=body).raise_for_status().json()
+
+    def __getattr__(self, name):
+        make = {
+            "token_id": lambda: self.made(self.author, "/api/tokens", label="x")["id"],
+            "invite_id": lambda: self.made(self.admin, "/api/invites")["id"],
+            "webhook_id": lambda: self.made(self.author, "/api/webhooks", channel=self.channel)[
+                "id"
+            ],
+            "share_id": lambda: self.made(self.author, "/api/screenshares", channel=self.channel)[
+                "id"
+            ],
+            "call_id": lambda: self.call["id"],
+            "seat_id": lambda: self.call["seat"],
+            "other_seat": lambda: self.made(self.third, f"/api/calls/{self.call_id}/seats")["seat"],
+            "login_id": lambda: self.server.sql(
+                """INSERT INTO credential (account_id, kind, secret_hash)
+                   VALUES (%s, 'login', sha256(gen_random_uuid()::text::bytea)) RETURNING id""",
+                [self.author.id],
+            )[0][0],
+        }[name]
+        setattr(self, name, make())
+        return getattr(self, name)
+
+    @property
+    def fresh(self):
+        return unique("fresh")
+
+    @cached_property
+    def call(self):
+        return self.made(self.author, "/api/calls", channel=self.channel)
+
+    @cached_property
+    def username(self):
+        if "/bots/" in self.path:
+            return self.made(self.admin, "/api/bots", username=self.fresh)["username"]
+        return self.third.username
+
+    def request(self, person, method, fields):
+        parts = [
+            str(getattr(self, part.strip("<>").removeprefix("path:"))) if "<" in part else part
+            for part in self.path.split("/")
+        ]
+        if fields == "an upload":
+            options = {"files": {"file": ("a.txt", b"a")}}
+        else:
+            filled = fields and {
+                key: getattr(self, value[1:-1]) if str(value).startswith("{") else value
+                for key, value in fields.items()
+            }
+            options = {"params" if method in ("GET", "DELETE") else "json": filled}
+        with httpx.Client.stream(person, method, "/".join(parts), **options) as response:
+            is_stream = "event-stream" in response.headers.get("content-type", "")
+            return response.status_code, b"" if is_stream else response.read()
+
+
+def test_every_route_has_a_rule():
+    assert {f"{route.method} {route.path}" for route in all_routes()} == set(RULES)
+
+
+@pytest.mark.parametrize("row", RULES)
+def test_who_may(server, row):
+    (method, path), (expected, fields) = row.split(), RULES[row]
+    scene = Scene(server, path)
+
+    answers = [scene.request(person, method, fields) for person in scene.callers]
+
+    statuses = tuple(OK if 200 <= status < 300 else status for status, _ in answers)
+    assert statuses == expected, answers
+    for status, body in answers[:3]:
+        assert b"confidential @" not in body
+        assert status == 404 or scene.channel.encode() not in body or path == "/api/audit"
+
+
+def test_an_admin_moderates_channels_but_cannot_open_or_moderate_conversations(server):
+    alice, bob, admin = server.user(), server.user("bob"), server.user(admin=True)
+    public = alice.post_message(alice.new_channel(), "spam")
+    assert admin.patch(f"/api/messages/{public['id']}", json={"text": "x"}).status_code == 403
+    assert admin.delete(f"/api/messages/{public['id']}").status_code == 204
+
+    private = alice.post_message(f"dm:{alice.username}:{bob.username}", "ours")
+    assert admin.get("/api/history", params={"channel": private["channel"]}).status_code == 404
+    assert (
+        admin.put(f"/api/channels/{private['channel']}/members/{admin.username}").status_code == 404
+    )
+    with_admin = alice.post_message(f"dm:{alice.username}:{admin.username}", "mine")
+    assert admin.delete(f"/api/messages/{with_admin['id']}").status_code == 403
+
+
+def test_nobody_else_gives_up_a_seat_or_its_signals(server):
+    scene = Scene(server, "")
+    signal = {"to": scene.seat_id, "serial": 1, "data": "offer"}
+    scene.third.post(f"/api/seats/{scene.other_seat}/signals", json=signal).raise_for_status()
+    for person in scene.outsider, scene.admin, scene.member, scene.third:
+        person.delete(f"/api/seats/{scene.seat_id}/signals", params={"through": 2**40})
+        person.delete(f"/api/seats/{scene.seat_id}")
+    assert "offer" in scene.author.get("/api/seats").text
