@@ -40,6 +40,8 @@ def test_a_channel_comes_in_with_all_that_hangs_on_its_messages(slack, reader):
     assert (built["reply_to"], late["reply_to"]) == (None, built["id"])
     assert late["author"] == guest["name"]
     channel = reader.get_json(f"/api/channels/{slack.room}")
+    found = reader.get_json("/api/search", q=f"built in:{slack.room}")["messages"]
+    assert [message["id"] for message in found] == [built["id"]]
     assert (channel["topic"], channel["members"]) == ("R&D 🎉", 3)
     for counted in ("3 messages", "1 notices", "1 messages: they have no time", "1 reactions:"):
         assert counted in output

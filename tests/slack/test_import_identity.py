@@ -145,6 +145,14 @@ def test_a_deleted_account_does_not_come_back_nor_pass_to_its_names_next_owner(
     assert not sees(newcomer, secret) and newcomer.get_json("/api/dms")["dms"] == []
 
 
+def test_a_webhook_mentions_an_imported_person_by_their_id_in_slack(slack, reader):
+    slack.users[0]["id"] = slack_id = unique("U").replace("-", "").upper()
+    slack.run()
+    url = reader.post("/api/webhooks", json={"channel": slack.room}).json()["url"]
+    reader.post(url, json={"text": f"<@{slack_id}>"}).raise_for_status()
+    assert texts(reader, slack.room) == [f"@{slack.ann}"]
+
+
 def test_a_wrong_mapping_changes_nothing(slack, reader):
     assert "no such person" in slack.run("--map", "nobody=x", status=1)
     assert "SLACK=USER" in slack.run("--map", "U1", status=1)

@@ -45,6 +45,7 @@ def text(words, **style):
         ("*_both_*, (*x*).", "<strong><em>both</em></strong>, (<strong>x</strong>)."),
         ("*see <http://x.test|it>*", '<strong>see <a href="http://x.test">it</a></strong>'),
         ("`*a* &lt;b&gt;`", "<code>*a* &lt;b&gt;</code>"),
+        ("`<tel:28919.86|28919.86>`", "<code>28919.86</code>"),
         ("<@U1> <@U1|old> <@U9|bob> <@U9>", f"{BOB} {BOB} @bob @U9"),
         ("<@U1>s <@U1>'s", f"{BOB}s {BOB}'s"),
         ("<#C1> <#C9|gone>", '<a class="channel" href="/c/general">#general</a> #gone'),

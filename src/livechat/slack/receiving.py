@@ -17,6 +17,8 @@ from livechat.slack.markup.references import References
 
 _SLACK_USER_ID = re.compile(r"\b[UW][A-Z0-9]{6,20}\b")
 _CHEAP_CHARACTERS = 4000
+# A thread competes with the event loop for the interpreter, so large payloads take turns.
+_one_thread = trio.CapacityLimiter(1)
 
 
 async def open_webhook(db: Database, secret: str) -> tuple[int, str]:
@@ -32,8 +34,9 @@ async def open_webhook(db: Database, secret: str) -> tuple[int, str]:
 
 async def compose(db: Database, channel: str, payload: str) -> NewMessage:
     convert = partial(_convert, payload, await _imported_people(db, payload))
-    is_cheap = len(payload) <= _CHEAP_CHARACTERS
-    return NewMessage(channel, convert() if is_cheap else await trio.to_thread.run_sync(convert))
+    if len(payload) <= _CHEAP_CHARACTERS:
+        return NewMessage(channel, convert())
+    return NewMessage(channel, await trio.to_thread.run_sync(convert, limiter=_one_thread))
 
 
 async def _imported_people(db: Database, payload: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ account's namesake: it gets their public messages, so that those keep their auth
 stand-in account holds everything private until the operator says that the two are one person.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -47,7 +48,12 @@ class People:
 
     def bring_in(self, mapping: Mapping[str, str]) -> None:
         """`mapping` has the operator's word: a Slack name or id, and the username that it is."""
-        mapped = {self._find(who): names.new_username(name) for who, name in mapping.items()}
+        by_name = defaultdict(list)
+        for slack_id in self._users:
+            by_name[self._wanted_name(slack_id)].append(slack_id)
+        mapped = {
+            self._find(who, by_name): names.new_username(name) for who, name in mapping.items()
+        }
         for slack_id, username in mapped.items():
             self._map(slack_id, username)
         new = [slack_id for slack_id in self._users if (slack_id, False) not in self._links]
@@ -95,10 +101,10 @@ class People:
                     f"or with --map {slack_id}=NEW_NAME if not."
                 )
 
-    def _find(self, who: str) -> str:
+    def _find(self, who: str, by_name: Mapping[str, list[str]]) -> str:
         if who in self._users:
             return who
-        found = [key for key in self._users if self._wanted_name(key) == _username_for(who, "")]
+        found = by_name.get(_username_for(who, ""), [])
         if len(found) != 1:
             cause = f"{len(found)} people of that name: give the id" if found else "no such person"
             raise BadInput(f"cannot map {who!r}: the export has {cause}")
@@ -107,8 +113,8 @@ class People:
     def _map(self, slack_id: str, username: str) -> None:
         keys = [key for key in ((slack_id, False), (slack_id, True)) if key in self._links]
         former = {self._links[key].account_id for key in keys} - {self.accounts.get(username)}
-        others = {link.account_id for key, link in self._links.items() if key not in keys}
-        if shared := [account for account in former & others if account]:
+        others = (link.account_id for key, link in self._links.items() if key not in keys)
+        if former and (shared := [each for each in former.intersection(others) if each]):
             raise BadInput(
                 f"cannot map {slack_id} again: {self._names[shared[0]]} holds the messages of "
                 "several people from Slack, which can no longer be told apart"

@@ -39,7 +39,8 @@ def run_import(
             closing(Writer(writing, report)) as writer,
         ):
             _take_turn(writing)
-            db.execute("SET jit = off")
+            # Plans are cached while the tables are still tiny, and must hold when they are not.
+            db.execute("SET jit = off; SET enable_seqscan = off")
             people = People(db, export, report)
             people.bring_in(mapping)
             opener = Rooms(db, export.workspace, people, report)

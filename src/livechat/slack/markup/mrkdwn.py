@@ -117,12 +117,12 @@ def _control(match: re.Match[str], references: References) -> Span:
 
 
 def _as_code(text: str, references: References) -> str:
-    """Slack turns addresses and names into controls even in code."""
+    """Slack turns addresses, long numbers and names into controls even in code."""
 
     def as_typed(match: re.Match[str]) -> str:
         if match["target"][0] in "@#":
             return _control(match, references).text
-        if match["target"].startswith(("http:", "https:", "mailto:")):
+        if match["target"].startswith(("http:", "https:", "mailto:", "tel:")):
             return match["label"] or match["target"]
         return match[0]
 

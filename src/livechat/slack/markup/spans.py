@@ -66,7 +66,7 @@ def write(spans: list[Span]) -> str:
             if number:
                 lines.append([])
             if part:
-                _append(lines[-1], span if part == span.text else span._replace(text=part))
+                lines[-1].append(span if part == span.text else span._replace(text=part))
     return "\n".join(map(_line, lines)).strip("\n")
 
 
@@ -84,14 +84,18 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _append(line: list[Span], span: Span) -> None:
-    if line and span.kind != "reference" and not span.url and line[-1][1:] == span[1:]:
-        span = span._replace(text=line.pop().text + span.text)
-    line.append(span)
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for (style, kind, url), run in groupby(spans, lambda span: span[1:]):
+        if kind == "reference" or url:
+            merged += run
+        else:
+            merged.append(Span("".join([span.text for span in run]), style, kind))
+    return merged
 
 
 def _line(spans: list[Span]) -> str:
-    written = _styled(spans, STRIKE).rstrip()
+    written = _styled(_merged(spans), STRIKE).rstrip()
     body = written.lstrip(" \t")
     if indent := written[: len(written) - len(body)]:
         return "\xa0" * len(indent.expandtabs(4)) + body  # Spaces would vanish, or make it code.
