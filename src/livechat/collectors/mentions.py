@@ -20,7 +20,9 @@ class Mentions(msgspec.Struct):
 
 async def load(store: Store, accounts: list[int]) -> dict[int, Mentions]:
     found = await select_for_each(
-        store, accounts, f"SELECT id FROM unread_mentions(key) ORDER BY id DESC LIMIT {MOST}"
+        store,
+        accounts,
+        f"SELECT unnest(ids) FROM unread_mentions(key, {MOST}) ORDER BY 1 DESC LIMIT {MOST}",
     )
     return {account: Mentions(messages) for account, messages in found.items()}
 

@@ -20,7 +20,7 @@ class UnreadCount(msgspec.Struct):
 async def load(store: Store, accounts: list[int]) -> dict[int, UnreadCount]:
     found = await store.db.fetch(
         """SELECT account, coalesce(direct.count, 0)::bigint + (
-                      SELECT count(*) FROM unread_mentions(account)
+                      SELECT coalesce(sum(cardinality(ids)), 0) FROM unread_mentions(account)
                       WHERE channel_id <> ALL (coalesce(direct.channels, '{}'))
                   )
            FROM unnest(%(accounts)s::integer[]) account LEFT JOIN (

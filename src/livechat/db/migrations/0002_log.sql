@@ -66,7 +66,7 @@ CREATE TABLE mention (
     channel_id integer,
     ordinal    bigint,
     message_id bigint NOT NULL,
-    PRIMARY KEY (account_id, channel_id, ordinal)
+    PRIMARY KEY (account_id, channel_id, ordinal) INCLUDE (message_id)
 );
 CREATE INDEX ON mention (message_id);
 

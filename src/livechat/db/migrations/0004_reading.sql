@@ -142,22 +142,29 @@ BEGIN
     ) u;
 END $$;
 
-CREATE FUNCTION unread_mentions(account integer) RETURNS TABLE (channel_id integer, id bigint)
-LANGUAGE plpgsql STABLE
+-- For each channel that has any; the latest `most` of each sort are enough to give the latest of all.
+CREATE FUNCTION unread_mentions(account integer, most integer DEFAULT NULL)
+RETURNS TABLE (channel_id integer, ids bigint[]) LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN QUERY SELECT DISTINCT r.channel_id, n.message_id
+    RETURN QUERY SELECT r.channel_id, CASE WHEN v.member AND n.of_everyone <> '{}'
+        THEN ARRAY(SELECT DISTINCT unnest(n.by_name || n.of_everyone)) ELSE n.by_name END
     FROM read_mark r, LATERAL (
-        SELECT n.message_id, n.account_id = 0 AS members_only FROM mention n
-        WHERE n.account_id IN (account, 0) AND n.channel_id = r.channel_id AND n.ordinal > r.ordinal
-        OFFSET 0
-    ) n
-    WHERE r.account_id = account AND EXISTS (
-        SELECT FROM visible_channel v
-        WHERE (v.account_id, v.id) = (account, r.channel_id) AND (v.member OR NOT n.members_only)
-        OFFSET 0
-    );
+        SELECT ARRAY(
+            SELECT message_id FROM mention m
+            WHERE m.account_id = account AND m.channel_id = r.channel_id AND m.ordinal > r.ordinal
+            ORDER BY m.ordinal DESC LIMIT most
+        ) AS by_name, ARRAY(
+            SELECT message_id FROM mention m
+            WHERE m.account_id = 0 AND m.channel_id = r.channel_id AND m.ordinal > r.ordinal
+            ORDER BY m.ordinal DESC LIMIT most
+        ) AS of_everyone OFFSET 0
+    ) n, LATERAL (
+        SELECT member FROM visible_channel
+        WHERE (account_id, id) = (account, r.channel_id) AND n.by_name || n.of_everyone <> '{}' OFFSET 0
+    ) v
+    WHERE r.account_id = account;
 END $$;
 
 -- One row with no account if everyone online fits the list; else a row for each account.
