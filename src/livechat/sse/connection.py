@@ -16,6 +16,7 @@ from typing import Any
 
 import h2.events
 import h2.exceptions
+import h2.settings
 import hypercorn.protocol
 import hypercorn.protocol.h2
 import hypercorn.trio.run
@@ -31,6 +32,7 @@ IDLE_SECONDS = 30  # Between requests, and for a request's headers to arrive.
 UNACKNOWLEDGED_SECONDS = 60  # A peer that takes none of our bytes for this long is dropped.
 GRACE_SECONDS = 5  # For requests in flight when the server stops.
 _GOODBYE_SECONDS = 2
+_H2_WINDOW_BYTES = 2 * 1024 * 1024
 
 log = logging.getLogger(__name__)
 _worker: trio.lowlevel.RunVar["_Worker"] = trio.lowlevel.RunVar("worker")
@@ -183,6 +185,14 @@ class _StreamBuffer(StreamBuffer):
 
 
 class _H2Protocol(H2Protocol):
+    async def initiate(self, *arguments: Any, **options: Any) -> None:
+        """With the default window, an upload moves 64 KB in each round trip."""
+        await super().initiate(*arguments, **options)
+        window = h2.settings.SettingCodes.INITIAL_WINDOW_SIZE
+        self.connection.update_settings({window: _H2_WINDOW_BYTES})
+        self.connection.increment_flow_control_window(_H2_WINDOW_BYTES)
+        await self._flush()
+
     async def _handle_events(self, events: list[h2.events.Event]) -> None:
         for event in events:
             if isinstance(event, h2.events.DataReceived) and event.stream_id not in self.streams:
