@@ -14,6 +14,7 @@ from livechat.chat.calls.ledger import Ledger
 from livechat.chat.deriving import derive_missing
 from livechat.chat.files.clearing import Clearer
 from livechat.chat.files.library import Library
+from livechat.chat.housekeeping import keep_house
 from livechat.chat.log import MESSAGE_KINDS, Log, News
 from livechat.chat.markdown.renderer import Renderer
 from livechat.chat.marks import Marks
@@ -75,6 +76,7 @@ class Services:
         nursery.start_soon(self.deriving.run)
         nursery.start_soon(self.clearer.run)
         nursery.start_soon(self.indexer.run)
+        nursery.start_soon(keep_house, self.db, self.settings.retention_days, self.indexer.wake)
 
     def _observe(self, news: News, reload: bool) -> None:
         if reload:

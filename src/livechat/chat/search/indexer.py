@@ -31,6 +31,9 @@ class Indexer:
             self._looked_at = news.head
             self._wakeup.wake()
 
+    def wake(self) -> None:
+        self._wakeup.wake()
+
     async def run(self) -> None:
         while True:
             await self._wakeup.wait()
@@ -44,7 +47,8 @@ class Indexer:
     async def _work(self) -> None:
         while due := await self._db.fetch(
             f"""SELECT pg_try_advisory_xact_lock({worker.ONE_WORKER_LOCK})
-                WHERE EXISTS (TABLE search_backlog OFFSET {worker.WORTH_INDEXING - 1})"""
+                WHERE EXISTS (TABLE search_backlog OFFSET {worker.WORTH_INDEXING - 1})
+                   OR EXISTS (SELECT FROM search_segment WHERE stale > size / 4)"""
         ):
             if due[0][0]:
                 await self._run_process()

@@ -45,7 +45,9 @@ CREATE TABLE channel_head (
     cursor      bigint NOT NULL DEFAULT 0,
     last_posted bigint NOT NULL DEFAULT 0,
     -- Like log_floor, for this channel; a purge raises it.
-    floor       bigint NOT NULL DEFAULT 0
+    floor       bigint NOT NULL DEFAULT 0,
+    -- The messages through this ordinal are deleted, and the log no longer says so.
+    purged      bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
 
 CREATE TABLE read_mark (

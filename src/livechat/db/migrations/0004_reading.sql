@@ -124,7 +124,7 @@ END $$;
 CREATE VIEW unread AS
 SELECT m.account_id, m.channel_id, c.name, c.kind, c.topic, c.archived, m.muted, h.last_posted,
        h.ordinal <= m.hidden_through AS hidden,
-       CASE WHEN h.ordinal <= r.ordinal THEN 0 ELSE h.ordinal - r.ordinal - (
+       CASE WHEN h.ordinal <= r.ordinal THEN 0 ELSE h.ordinal - greatest(r.ordinal, h.purged) - (
            SELECT count(*) FROM event
            WHERE kind = 'delete' AND channel_id = m.channel_id AND ordinal > r.ordinal
        ) END AS count

@@ -1,0 +1,48 @@
+"""What deleted channels and accounts leave in the tables that have no foreign keys."""
+
+from livechat.chat.housekeeping.batches import BATCH, delete, in_batches
+from livechat.db.database import Connection, Database, rows
+
+_NO_ACCOUNT = "account_id > 0 AND NOT EXISTS (SELECT FROM account WHERE id = account_id)"
+_NO_CHANNEL = "NOT EXISTS (SELECT FROM channel WHERE id = channel_id)"
+
+_DELETE_EVENTS = f"""
+    WITH gone AS (
+        DELETE FROM event WHERE id = ANY (ARRAY(
+            SELECT id FROM event WHERE channel_id = %s AND message_id IS NOT NULL LIMIT {BATCH}
+        )) RETURNING message_id
+    ), client_ids AS (
+        DELETE FROM used_client_id WHERE message_id = ANY (ARRAY(TABLE gone))
+    ) SELECT count(*) FROM gone"""
+
+
+async def prune(db: Database) -> None:
+    # The search index learns of deletions from the log, so it gets time to read them.
+    for (channel_id,) in await db.fetch(
+        f"""SELECT channel_id FROM channel_head
+            WHERE {_NO_CHANNEL} AND cursor < (SELECT head_before('1 hour'))"""
+    ):
+        await in_batches(db, _DELETE_EVENTS, [channel_id])
+        await _delete_under_lock(db, "channel_head", f"channel_id = {channel_id}")
+    await _delete_under_lock(db, "read_mark", _NO_CHANNEL)
+    await _delete_under_lock(db, "read_mark", _NO_ACCOUNT)
+    await _delete_under_lock(db, "mention", _NO_ACCOUNT)
+    await delete(db, "idle", _NO_ACCOUNT)
+
+
+async def _delete_under_lock(db: Database, table: str, condition: str) -> None:
+    """The search for rows may be slow, so it comes before the log's lock is taken."""
+
+    async def delete_some(connection: Connection) -> bool:
+        found = await rows(connection, f"SELECT ctid FROM {table} WHERE {condition} LIMIT {BATCH}")
+        if found:
+            await connection.execute("SET LOCAL enable_seqscan = off; SELECT lock_log()")
+            await rows(
+                connection,
+                f"DELETE FROM {table} WHERE ctid = ANY (%s::tid[]) AND {condition}",
+                [[place for (place,) in found]],
+            )
+        return bool(found)
+
+    while await db.transaction(delete_some):
+        pass

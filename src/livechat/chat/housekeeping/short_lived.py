@@ -1,0 +1,23 @@
+"""Log rows that only tell a hub to look again, and so matter for minutes."""
+
+from livechat.chat.housekeeping.batches import delete
+from livechat.chat.housekeeping.retention import TOMBSTONE_DAYS
+from livechat.db.database import Database
+
+KEPT = "'10 minutes'::interval"  # Twice the time after which a hub that slept reloads everything.
+
+_OLD_PULSE_HEAD = f"(SELECT max(head) FROM pulse_mark WHERE at < now() - {KEPT})"
+
+
+async def prune(db: Database) -> None:
+    """Only rows below a marked head go, so the newest, which is the head, always stays."""
+    for log in ("event", "pulse"):
+        await db.write(
+            f"""INSERT INTO {log}_mark SELECT max(id) FROM {log} HAVING max(id) IS NOT NULL
+                ON CONFLICT DO NOTHING"""
+        )
+    await delete(db, "event", f"message_id IS NULL AND id < (SELECT head_before({KEPT}))")
+    await delete(db, "pulse", f"id < {_OLD_PULSE_HEAD}")
+    await delete(db, "event_mark", f"head < (SELECT head_before('{TOMBSTONE_DAYS} days'))")
+    await delete(db, "pulse_mark", f"head < {_OLD_PULSE_HEAD}")
+    await delete(db, "typing", "expires_at < now()")

@@ -1,0 +1,172 @@
+import trio
+
+from livechat.chat.housekeeping import HOUR, MINUTE, leftovers, repeat, retention, short_lived
+from livechat.db.database import open_database
+from livechat.errors import Unavailable
+from tests.support import eventually
+from tests.support.files import on_disk, upload
+
+
+def run(server, chore, *arguments, times=1):
+    """As another server process would; `times` of them at once."""
+
+    async def main():
+        async with open_database(server.database_url) as db, trio.open_nursery() as nursery:
+            for _ in range(times):
+                nursery.start_soon(chore, db, *arguments)
+
+    trio.run(main)
+
+
+def let_pass(server, interval):
+    """Marks the heads, and makes every mark that much older."""
+    server.sql("INSERT INTO channel (name) VALUES (gen_random_uuid())")
+    run(server, short_lived.prune)
+    for table in ("event_mark", "pulse_mark"):
+        server.sql(f"UPDATE {table} SET at = at - %s::interval", [interval])
+
+
+def count(server, rows, *parameters):
+    return server.sql(f"SELECT count(*) FROM {rows}", parameters or None)[0][0]
+
+
+def backdate(server, *messages):
+    ids = [message["id"] for message in messages]
+    server.sql("UPDATE message SET created_at = now() - '31 d'::interval WHERE id = ANY(%s)", [ids])
+
+
+def unread(person, channel):
+    return person.get_json("/api/channel_unreads")["unreads"][channel]
+
+
+async def test_a_chore_runs_at_once_then_in_its_interval_and_sooner_after_a_failure(autojump_clock):
+    times = []
+
+    async def work():
+        times.append(trio.current_time())
+        if len(times) == 2:
+            raise Unavailable("the database is away")
+
+    with trio.move_on_after(2.5 * HOUR):
+        await repeat("a chore", HOUR, work)
+    assert times == [0, HOUR, HOUR + MINUTE, 2 * HOUR + MINUTE]
+
+
+def test_short_lived_rows_go_after_ten_minutes_but_never_the_heads(site):
+    alice = site.user()
+    room = alice.new_channel()
+    message = alice.post_message(room, "stays")
+    for channel in (room, "general"):
+        alice.post("/api/typing", json={"channel": channel})
+    site.sql("UPDATE typing SET expires_at = now()")
+    heads = "SELECT (SELECT max(id) FROM event), (SELECT max(id) FROM pulse)"
+
+    let_pass(site, "9 minutes")
+    before = count(site, "event"), count(site, "pulse")
+    run(site, short_lived.prune)
+    assert (count(site, "event"), count(site, "pulse")) == before
+    assert count(site, "typing") == 0
+
+    let_pass(site, "11 minutes")
+    head = site.sql(heads)
+    run(site, short_lived.prune, times=3)
+    assert site.sql(heads) == head
+    assert count(site, "event WHERE message_id IS NULL") == count(site, "pulse") == 1
+    assert alice.get_json("/api/messages", channel=room, after=1)["messages"] == [message]
+
+
+def test_deleted_channels_and_accounts_leave_nothing_behind(site):
+    alice, bob, carol = site.user(), site.user("bob"), site.user("carol")
+    doomed, kept = alice.new_channel(), alice.new_channel()
+    for room in (doomed, kept):
+        alice.post_message(room, f"@{bob.username} @{carol.username}", client_id=room)
+    bob.post("/api/presence", json={"state": "idle"})
+    [(channel_id,)] = site.sql("DELETE FROM channel WHERE name = %s RETURNING id", [doomed])
+    site.sql("DELETE FROM account WHERE id = %s", [bob.id])
+    let_pass(site, "2 hours")
+
+    run(site, leftovers.prune, times=2)
+    for table in ("read_mark", "mention", "idle"):
+        assert count(site, f"{table} WHERE account_id = %s", bob.id) == 0
+    for rows in ("read_mark WHERE", "channel_head WHERE", "event WHERE message_id > 0 AND"):
+        assert count(site, f"{rows} channel_id = %s", channel_id) == 0
+    assert site.sql("SELECT client_id FROM used_client_id WHERE author_id = %s", [alice.id]) == [
+        (kept,)
+    ]
+    assert [each["channel"] for each in carol.get_json("/api/mentions")["mentions"]] == [kept]
+
+
+def test_retention_tells_readers_then_resets_only_those_who_missed_it(site):
+    alice, bob = site.user(), site.user("bob")
+    room, quiet = alice.new_channel([bob]), alice.new_channel([bob])
+    file = upload(alice)
+    old = alice.post_message(room, f"old @{bob.username}", files=[file["id"]], client_id="old")
+    young = alice.post_message(room, "young")
+    alice.post_message(quiet, "quiet")
+    backdate(site, old)
+    stream = bob.stream(room)
+    away = stream.next("messages").id
+    quiet_cursor = bob.get_json("/api/messages", channel=quiet)["cursor"]
+
+    run(site, retention.apply, 30)
+    told = stream.message(id=old["id"], deleted=True)
+    eventually(lambda: not on_disk(site, file))
+    assert bob.get_json("/api/mentions") == {"mentions": []}
+
+    let_pass(site, "6 days")
+    run(site, retention.apply, 30)
+    assert bob.get_json("/api/messages", channel=room, after=away)["messages"] == [told]
+
+    let_pass(site, "2 days")
+    run(site, retention.apply, 30, times=2)
+    assert count(site, "event WHERE message_id = %s", old["id"]) == 0
+    assert count(site, "used_client_id WHERE message_id = %s", old["id"]) == 0
+    page = bob.get_json("/api/messages", channel=room, after=away)
+    assert page["reset"] and page["messages"] == [young]
+    for channel, cursor in ((room, page["cursor"]), (room, told["cursor"]), (quiet, quiet_cursor)):
+        assert not bob.get_json("/api/messages", channel=channel, after=cursor)["reset"]
+    alice.post_message(room, "later")
+    stream.message(text="later")
+    assert not any(frame.data["reset"] for frame in stream.of("messages"))
+
+
+def test_unread_counts_stay_exact_when_old_and_young_messages_are_mixed(site):
+    alice, bob, carol = site.user(), site.user("bob"), site.user("carol")
+    room = alice.new_channel([bob, carol])
+    posts = [alice.post_message(room, str(number)) for number in range(6)]
+    site.sql(
+        """INSERT INTO message (channel_id, author_id, text, imported, created_at)
+           SELECT id, %s, 'imported', true, '2001-01-01' FROM channel WHERE name = %s""",
+        [alice.id, room],
+    )
+    carol.post("/api/read", json={"channel": room, "message_id": posts[2]["id"]})
+    events = "event WHERE kind IN ('post', 'import') AND account_id = %s"
+
+    def expire(*numbers):
+        backdate(site, *(posts[number] for number in numbers))
+        for _ in range(2):
+            run(site, retention.apply, 30)
+            yield unread(bob, room), unread(carol, room)
+            let_pass(site, "8 days")
+
+    assert [*expire(0, 1, 3)] == [(3, 2), (3, 2)]
+    assert count(site, events, alice.id) == 4
+    assert [*expire(2)] == [(2, 2), (2, 2)]
+    assert count(site, events, alice.id) == 2
+
+
+def test_a_server_applies_retention_only_when_it_is_set(start_server):
+    server = start_server()
+    alice = server.user()
+    server.sql(
+        """INSERT INTO message (channel_id, author_id, text, html, created_at)
+           SELECT 1, %s, 'walrus', 'walrus', now() - CASE WHEN n <= 1200 THEN '31 d' ELSE '29 d'
+           END::interval FROM generate_series(1, 6000) n""",
+        [alice.id],
+    )
+    eventually(lambda: count(server, "search_backlog") == 0)
+    assert count(server, "message") == 6000
+    server.settings["retention_days"] = 30
+    server.restart()
+    eventually(lambda: server.sql("SELECT sum(size) FROM search_segment") == [(4800,)])
+    assert count(server, "message") == 4800
