@@ -21,6 +21,9 @@ COMMANDS = {
     "bot": "bot",
     "audit": "audit",
     "webhook": "webhook",
+    "backup": "keeping:backup",
+    "restore": "keeping:restore",
+    "export": "keeping:export",
     "import": "importing",
 }
 

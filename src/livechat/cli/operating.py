@@ -34,15 +34,10 @@ def migrated_url() -> Iterator[str]:
 def migrated_connection() -> Iterator["psycopg.Connection[Any]"]:
     """A blocking connection in autocommit. An outage becomes a one-line error."""
     with migrated_url() as url:
-        import psycopg
+        from livechat.db.connecting import connected
 
-        from livechat.db.connecting import connect, explain
-
-        try:
-            with connect(url) as connection:
-                yield connection
-        except psycopg.Error as error:
-            raise explain(error) from None
+        with connected(url) as connection:
+            yield connection
 
 
 def with_database(work: Callable[["Database"], Awaitable[T]]) -> T:

@@ -1,5 +1,7 @@
 """Opening connections, and saying in our own words why the database failed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -42,6 +44,16 @@ def connect(url: str) -> psycopg.Connection[Any]:
     """A blocking connection in autocommit, for commands."""
     try:
         return psycopg.connect(**connection_options(url))
+    except psycopg.Error as error:
+        raise explain(error) from None
+
+
+@contextmanager
+def connected(url: str) -> Iterator[psycopg.Connection[Any]]:
+    """Like connect(), for a block whose failures are explained too."""
+    try:
+        with connect(url) as connection:
+            yield connection
     except psycopg.Error as error:
         raise explain(error) from None
 

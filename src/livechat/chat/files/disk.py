@@ -90,13 +90,13 @@ class Incoming:
         with _explained():
             size = self._file.tell()
             self._open.close()
-            _flush(self._path)
+            flush(self._path)
             picture = thumbnails.make(self._path) if self.image_type else None
             if picture:
                 thumbnail_path(self._folder, self.id).write_bytes(picture.thumbnail)
-                _flush(thumbnail_path(self._folder, self.id))
-            _flush(self._path.parent)
-            _flush(self._folder)
+                flush(thumbnail_path(self._folder, self.id))
+            flush(self._path.parent)
+            flush(self._folder)
         return StoredFile(
             self.id,
             name,
@@ -147,7 +147,7 @@ def _marker_path(folder: Path, file_id: uuid.UUID) -> Path:
     return folder / "incoming" / str(file_id)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

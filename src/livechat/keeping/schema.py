@@ -1,0 +1,61 @@
+"""Which objects of a database are livechat's. It may share its schema with other programs."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import psycopg
+
+from livechat.db.migrate import migrations
+
+Connection = psycopg.Connection[Any]
+
+_CREATE = re.compile(
+    r"^\s*CREATE (?:OR REPLACE |UNLOGGED )?(TABLE|VIEW|FUNCTION|TYPE|SEQUENCE|COLLATION) (\w+)",
+    re.MULTILINE,
+)
+
+
+def objects(applied: Iterable[str]) -> list[tuple[str, str]]:
+    """The kind and name of everything that these migrations create."""
+    known = migrations()
+    return [found for name in sorted(applied) for found in _CREATE.findall(known[name])]
+
+
+def durable_tables(connection: Connection, applied: Iterable[str]) -> dict[str, list[str]]:
+    """Each with its columns. Unlogged tables hold nothing that is worth keeping."""
+    return dict(
+        connection.execute(
+            """SELECT relname::text, ARRAY(
+                   SELECT attname::text FROM pg_attribute
+                   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+                   ORDER BY attnum
+               ) FROM pg_class c
+               WHERE oid IN (SELECT to_regclass(unnest(%s::text[])))
+                 AND relkind = 'r' AND relpersistence = 'p' ORDER BY 1""",
+            [[name for _, name in objects(applied)]],
+        )
+    )
+
+
+def sequences(connection: Connection, tables: Iterable[str]) -> dict[str, int | None]:
+    """The last value drawn from the log's sequence and from those of these tables."""
+    return dict(
+        connection.execute(
+            """SELECT relname::text, pg_sequence_last_value(oid) FROM pg_class
+               WHERE relkind = 'S' AND (oid = 'event_id'::regclass OR oid IN (
+                   SELECT objid FROM pg_depend
+                   WHERE classid = 'pg_class'::regclass AND refobjid = ANY (%s::text[]::regclass[])
+               ))""",
+            [list(tables)],
+        )
+    )
+
+
+def prepare_for_copying(connection: Connection) -> None:
+    """Text that any server reads back the same, and no limit on how long it takes."""
+    connection.execute(
+        """SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres'; SET TimeZone = 'UTC';
+           SET statement_timeout = 0; SET lock_timeout = 0;
+           SET idle_in_transaction_session_timeout = 0; SET jit = off"""
+    )

@@ -1,0 +1,55 @@
+import json
+
+from tests.support.files import upload
+
+
+def test_an_export_holds_what_people_wrote_and_no_secret(site, tmp_path):
+    alice, bob = site.user(admin=True), site.user("bob")
+    text = 'a "quote", \\n \x01\x02\t\r\n\\.\n\u2028\x85東京'
+    direct = "dm:" + ":".join(sorted([alice.username, bob.username]))
+    files = [upload(alice, name, name.encode()) for name in ("отчёт #1.txt", "..", "a.b\\..\\c")]
+    first = alice.post_message(direct, text, files=[file["id"] for file in files])
+    reply = bob.post_message(direct, "draft", reply_to=first["id"])
+    bob.patch(f"/api/messages/{reply['id']}", json={"text": "edited"})
+    bob.put(f"/api/messages/{first['id']}/reactions/👍")
+    bob.put(f"/api/messages/{first['id']}/pin")
+    alice.delete(f"/api/messages/{alice.post_message('general', 'regretted')['id']}")
+    hook = alice.post("/api/webhooks", json={"channel": "general"}).json()["url"]
+    site.sql("UPDATE account SET password_hash = 'argon-secret'")
+
+    folder = tmp_path / "out"
+    site.cli("export", folder)
+
+    def lines(name):
+        return [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().splitlines()]
+
+    shared = ["id", "channel", "author", "text", "created_at", "edited_at", "reply_to"]
+    shared += ["reactions", "pinned"]
+    served = bob.get_json("/api/history", channel=direct)["messages"]
+    assert [[each[key] for key in shared] for each in lines("messages")] == [
+        [each[key] for key in shared] for each in served
+    ]
+    attached = lines("messages")[0]["files"]
+    assert [each["name"] for each in attached] == [file["name"] for file in files]
+    assert (folder / attached[0]["path"]).read_text() == "отчёт #1.txt"
+    assert {folder / each["path"] for each in lines("files")} == {*(folder / "files").iterdir()}
+    assert [user["admin"] for user in lines("users")] == [True, False, False]
+    assert [channel["name"] for channel in lines("channels")] == ["general", direct]
+    assert lines("memberships")[-1] == {
+        "channel": direct,
+        "user": bob.username,
+        "muted": False,
+        "last_read": reply["id"],
+    }
+    assert len(lines("webhooks")) == 1 and lines("audit")
+    assert json.loads((folder / "export.json").read_text())["messages"] == 2
+
+    everything = "".join(path.read_text() for path in folder.glob("*.json*"))
+    hashes = site.sql("SELECT secret_hash FROM credential UNION SELECT secret_hash FROM webhook")
+    secrets = [alice.token, hook.split("/")[-1], *(each.hex() for (each,) in hashes)]
+    assert not [each for each in [*secrets, "argon-secret", "regretted"] if each in everything]
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+    again = site.cli("export", folder, check=False)
+    assert again.returncode == 1 and "in use" in again.stderr
+    assert len(lines("messages")) == 2
