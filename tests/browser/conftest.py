@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.tab import Tab, log_in
+from tests.browser.tab import PLAIN_HOST, Tab, log_in
 from tests.support import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -15,10 +15,12 @@ expect.set_options(timeout=PATIENCE * 1000)
 def chromium():
     path = shutil.which("chromium")
     assert path, "the browser tests need chromium on the PATH; scripts/test installs it"
-    # Otherwise, once trio-asyncio is imported, new loops are its own, which Playwright cannot drive.
+    # Once trio-asyncio is imported, new loops would be its own, which Playwright cannot drive.
     asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(
+            executable_path=path, args=[f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1"]
+        )
         yield browser
         browser.close()
     asyncio.set_event_loop_policy(None)
@@ -39,13 +41,14 @@ def visit(chromium):
 
     def open_browser(person, path="/", **options):
         defaults = {"base_url": person.server.url, "locale": "en-GB", "timezone_id": "UTC"}
-        context = chromium.new_context(**defaults | options)
+        options = defaults | options
+        context = chromium.new_context(**options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE * 1000)
         context.on("weberror", lambda error: errors.append(error.error.stack or str(error.error)))
         context.on("console", note_breach)
         if person.username:
-            log_in(context, person)
+            log_in(context, person, options["base_url"])
         return Tab(context.new_page()).goto(path)
 
     yield open_browser

@@ -11,15 +11,18 @@ from playwright.sync_api import expect
 from livechat.web.call import SESSION_COOKIE
 from tests.support import eventually
 
+# A name for loopback that Chromium does not trust, so that pages get what plain HTTP allows.
+PLAIN_HOST = "chat.test"
 
-def log_in(context, person):
+
+def log_in(context, person, url):
     """Skips the form, and with it the password hashing, which is slow on purpose."""
     secret = secrets.token_urlsafe()
     person.server.sql(
         "INSERT INTO credential (account_id, kind, secret_hash) VALUES (%s, 'login', %s)",
         (person.id, hashlib.sha256(secret.encode()).digest()),
     )
-    context.add_cookies([{"name": SESSION_COOKIE, "value": secret, "url": person.server.url}])
+    context.add_cookies([{"name": SESSION_COOKIE, "value": secret, "url": url}])
 
 
 def fill_channel(person, channel, count, prefix="line"):

@@ -37,7 +37,8 @@ def test_a_channel_is_made_joined_renamed_and_archived(visit, alice, bob):
     expect(his.page).to_have_url(f"/c/{new_name}")
     expect(his.composer).to_have_value("half a thought")
     his.composer.press("Enter")
-    hers.posted("half a thought")
+    message_id = hers.posted("half a thought").get_attribute("data-id")
+    expect(his.goto(f"/c/{name}/{message_id}").page).to_have_url(f"/c/{new_name}/{message_id}")
 
     hers.choose("Channel options", "Archive")
     hers.press("Archive")

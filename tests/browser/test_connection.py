@@ -1,10 +1,17 @@
 """Networks fail, servers restart and people open many tabs."""
 
+import re
+
 from playwright.sync_api import expect
 
-# Counts desktop notifications, which headless Chromium cannot show.
+from tests.browser.tab import PLAIN_HOST
+
+# Records what headless Chromium cannot show or play.
 RECORD_NOTIFICATIONS = """
 window.notified = [];
+window.tones = 0;
+OscillatorNode.prototype.start = () => tones++;
+OscillatorNode.prototype.stop = () => {};
 window.Notification = class {
     static permission = "granted";
     constructor(title, { body }) { notified.push(`${title}: ${body}`); }
@@ -127,6 +134,18 @@ def test_an_idle_tab_makes_no_request(visit, start_server):
     expect(tab.sidebar.get_by_role("img", name="active")).to_be_visible()
 
 
+def test_it_works_on_plain_http_beyond_localhost(visit, server, alice, room):
+    tab = visit(alice, f"/c/{room}", base_url=f"http://{PLAIN_HOST}:{server.port}")
+    assert not tab.page.evaluate("isSecureContext")
+    tab.say("from the office network")
+    tab.act_on("from the office network", "Copy link")
+    expect(tab.page.get_by_text("Link copied")).to_be_visible()
+    tab.composer.press("Control+v")
+    expect(tab.composer).to_have_value(re.compile(rf"^{tab.page.url}/\d+$"))
+    tab.goto("/settings/preferences")
+    expect(tab.page.get_by_text("only over HTTPS")).to_be_visible()
+
+
 def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
     elsewhere = alice.new_channel(members=[bob])
     first = visit(bob, "/login")
@@ -144,6 +163,13 @@ def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
         expect(tab.link_to("Mentions")).to_contain_text("1 unread")
     notified = [text for tab in tabs for text in tab.page.evaluate("notified")]
     assert notified == [f"{alice.username} in #{elsewhere}: over here, @{bob.username}"]
+
+    assert [tab.page.evaluate("tones > 0") for tab in tabs].count(True) == 1
+
+    alice.post_message(f"dm:{alice.username}:{bob.username}", "and in private")
+    tabs[-1].until(
+        lambda: f"{alice.username}: and in private" in tabs[-1].page.evaluate("notified")
+    )
 
     expect(first.page.get_by_text("Paused")).to_be_visible()
     first.composer.click()

@@ -54,7 +54,6 @@ export class Room {
     this.fresh = false;
     this.timeline.anchor = null;
     this.readMark.reset();
-    if (this.status.value === "missing") this.status.value = "loading";
     delivered.subscribe((message) => message && this.#expectEcho(message), life);
     await this.#load(life);
 
@@ -68,7 +67,8 @@ export class Room {
       else this.#load(life); // We were just added, or the conversation has just begun.
     }, life);
     connection.subscribe((state) => {
-      if (state === "live" && !this.channel.value) this.refresh();
+      if (state === "live" && !this.channel.value && this.status.value !== "missing")
+        this.refresh();
     }, life);
   }
 
@@ -88,11 +88,11 @@ export class Room {
 
   /** @param {AbortSignal} life */
   async #load(life) {
+    if (this.status.value === "missing") this.status.value = "loading";
     const details = this.refresh();
     try {
       const recent = await api.get("/api/messages", { channel: this.name });
       if (life.aborted) return;
-      this.status.value = "ready";
       this.receive({ ...recent, reset: true });
     } catch (error) {
       // The stream keeps trying, and brings whatever is missing.

@@ -32,7 +32,9 @@ export function sidebar() {
   const render = paced(() => {
     reconcile(places, placeEntries().map(entryPart));
     reconcile(channels, channelEntries().map(entryPart));
-    reconcile(directs, directEntries().map(entryPart));
+    const entries = directEntries().map(entryPart);
+    const none = conversations.value && !entries.length;
+    reconcile(directs, none ? [{ key: "none", make: noConversations }] : entries);
     const version = lookOf(me.value.username) + me.value.presence;
     reconcile(account, [{ key: "account", version, make: accountButton }]);
   });
@@ -67,6 +69,8 @@ export function sidebar() {
 /** @param {string} title @param {string} label @param {() => unknown} add */
 const heading = (title, label, add) =>
   h("div", { class: "sidebar-heading" }, h("h2", {}, title), iconButton("plus", label, add));
+
+const noConversations = () => h("li", { class: "hint" }, "Press + to write to someone.");
 
 /** @returns {Entry[]} */
 function placeEntries() {

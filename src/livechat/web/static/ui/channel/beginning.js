@@ -4,15 +4,20 @@ import { h } from "../dom.js";
 import { emptyState } from "../layout.js";
 
 /** What stands above the oldest loaded message. @param {import("../../state/room.js").Room} room */
-export function beginningOf({ name, status, timeline }) {
+export function beginningOf({ name, status, timeline, channel }) {
   const reached = status.value === "ready" && !timeline.hasOlder;
+  const alone = me.value.admin && name === "general" && channel.value?.members === 1;
   const make = () =>
-    reached ? introduction(name) : h("p", { class: "loading muted" }, "Loading…");
-  return { key: "beginning", version: `${reached} ${labelOf(name)}`, make };
+    reached ? introduction(name, alone) : h("p", { class: "loading muted" }, "Loading…");
+  return { key: "beginning", version: `${reached} ${alone} ${labelOf(name)}`, make };
 }
 
-/** @param {string} name */
-function introduction(name) {
+/** @param {string} name @param {boolean} alone The first admin, before anyone else has come. */
+function introduction(name, alone) {
+  if (alone) {
+    const invite = h("a", { class: "button primary", href: "/admin/invites" }, "Invite your team");
+    return emptyState("people", `Welcome to #${name}`, "Everyone who joins starts here.", invite);
+  }
   if (!isDirect(name)) {
     return emptyState("hash", `Welcome to #${name}`, "This is the very beginning of the channel.");
   }
