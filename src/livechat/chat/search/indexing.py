@@ -60,7 +60,9 @@ def _extend(connection: Connection, backlog: int, head: int) -> None:
     connection.execute(
         """UPDATE search_segment s SET stale = stale + outdated.count FROM (
                SELECT (SELECT min(through) FROM search_segment WHERE through >= coalesce((
-                   SELECT max(id) FROM event WHERE message_id = e.message_id AND id < e.id
+                   SELECT max(id)
+                   FROM (SELECT id FROM event WHERE message_id = e.message_id OFFSET 0) its
+                   WHERE id < e.id
                ), e.posted)) AS through, count(*)
                FROM (SELECT * FROM event WHERE id > %s AND id <= %s ORDER BY id OFFSET 0) e
                WHERE e.kind IN ('change', 'delete') GROUP BY 1
@@ -105,9 +107,9 @@ def _replace(connection: Connection, after: int, through: int, documents: list[D
     segment = NewSegment(documents)
     [(segment_id,)] = connection.execute(
         """INSERT INTO search_segment
-               (after, through, size, weight, buckets, newest, oldest, ids, times, channels)
+               (after, through, size, weight, buckets, newest, oldest, ids, times, by_channel)
            VALUES (%(after)s, %(through)s, %(size)s, %(weight)s, %(buckets)s, %(newest)s,
-                   %(oldest)s, %(ids)s, %(times)s, %(channels)s) RETURNING id""",
+                   %(oldest)s, %(ids)s, %(times)s, %(by_channel)s) RETURNING id""",
         {"after": after, "through": through} | segment.columns(),
     )
     with connection.cursor().copy("COPY search_posting FROM STDIN (FORMAT BINARY)") as copy:

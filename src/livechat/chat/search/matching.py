@@ -4,7 +4,6 @@ The index only proposes. Whether a message matches, and whether the caller may s
 by one SQL condition, which is also all that is needed for the messages that are not indexed yet.
 """
 
-import asyncio
 import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
@@ -70,15 +69,27 @@ class Matching:
         wanted = Wanted(
             _features(query, setting, phrases), frozenset(setting.channels), self._below
         )
-        for wave in _waves(setting.segments if setting.channels else []):
-            if wave := [segment for segment in wave if segment.newest >= self._floor[0]]:
-                await self._verify(await index.candidates(self._connection, wave, wanted))
+        for wave in self._waves(setting.segments if setting.channels else []):
+            await self._verify(await index.candidates(self._connection, wave, wanted))
         return [message_id for _, message_id in self._hits]
 
     @property
     def _floor(self) -> Place:
         """Only what is above it can still be on the page."""
         return self._hits[-1] if len(self._hits) == self._count else (self._query.since, 0)
+
+    def _waves(self, segments: list[Segment]) -> Iterator[list[Segment]]:
+        """Each is as large as seems needed to fill the page, by the hits in those before it."""
+        wave: list[Segment] = []
+        covered, enough = 0, FIRST_WAVE
+        for segment in takewhile(lambda each: each.newest >= self._floor[0], segments):
+            wave.append(segment)
+            covered += segment.size
+            if covered >= enough or len(wave) == WAVE_SEGMENTS:
+                yield wave
+                wave, enough = [], covered * 2 * self._count // max(len(self._hits), 1)
+        if wave:
+            yield wave
 
     async def _setting(self, caller_id: int) -> _Setting:
         query = self._query
@@ -120,7 +131,6 @@ class Matching:
                 candidates.update(taken)
                 if len(taken) < most:
                     sources.remove(source)
-                await asyncio.sleep(0)
             if in_order := sorted(candidates.difference(self._hits), reverse=True):
                 # A message whose time has changed is a candidate at its new place as well.
                 await self._add_hits(
@@ -150,17 +160,6 @@ def _features(query: Query, setting: _Setting, phrases: list[list[str]]) -> list
     if query.has_file:
         choices.append([features.HAS_FILE])
     return choices
-
-
-def _waves(segments: list[Segment]) -> Iterator[list[Segment]]:
-    wave: list[Segment] = []
-    enough = FIRST_WAVE
-    for segment in segments:
-        wave.append(segment)
-        if sum(each.size for each in wave) >= enough or len(wave) == WAVE_SEGMENTS:
-            yield wave
-            wave, enough = [], enough * 16
-    yield wave
 
 
 def _like(text: str) -> str:

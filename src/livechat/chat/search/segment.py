@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
 from pyroaring import BitMap
 
 from livechat.chat.search import features
@@ -43,6 +44,9 @@ class NewSegment:
 
     def columns(self) -> dict[str, int | bytes]:
         times = array("q", [document.time for document in self._documents])
+        by_channel: defaultdict[int, array[int]] = defaultdict(_no_slots)
+        for slot, document in enumerate(self._documents):
+            by_channel[document.channel_id].append(slot)
         return {
             "size": len(times),
             "weight": self._weight,
@@ -51,7 +55,9 @@ class NewSegment:
             "oldest": times[-1] if times else 0,
             "times": times.tobytes(),
             "ids": array("q", [document.id for document in self._documents]).tobytes(),
-            "channels": array("i", [each.channel_id for each in self._documents]).tobytes(),
+            "by_channel": msgspec.msgpack.encode(
+                {channel: BitMap(slots).serialize() for channel, slots in by_channel.items()}
+            ),
         }
 
     def postings(self) -> Iterator[tuple[int, bytes]]:
