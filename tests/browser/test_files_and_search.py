@@ -52,7 +52,7 @@ def test_a_message_waits_for_its_upload_and_never_goes_without_it(visit, alice, 
 
 
 def test_search_highlights_hits_and_jumps_to_their_place(visit, alice, bob, room):
-    cafe = alice.post_message(room, "Meet at the Café Müller")
+    cafe = alice.post_message(room, "Meet at the Café Müller, Hauptstraße")
     alice.post_message(room, "明日東京へ行く")
     fill_channel(alice, room, 80)
     tab = visit(bob, "/search")
@@ -69,11 +69,11 @@ def test_search_highlights_hits_and_jumps_to_their_place(visit, alice, bob, room
     expect(hits.locator("mark")).to_have_text(["東京"])
     search("no such thing")
     expect(tab.page.get_by_text("Nothing found")).to_be_visible()
-    search("muller cafe")
-    expect(hits.locator("mark")).to_have_text(["Café", "Müller"])
+    search("strasse muller cafe")
+    expect(hits.locator("mark")).to_have_text(["Café", "Müller", "straße"])
 
     tab.live()
-    alice.patch(f"/api/messages/{cafe['id']}", json={"text": "Café Müller, at six"})
+    alice.patch(f"/api/messages/{cafe['id']}", json={"text": "Café Müller, Hauptstraße, at six"})
     expect(hits).to_contain_text("at six")
     hits.get_by_role("link", name="Jump to message").click()
     expect(tab.message("at six")).to_be_in_viewport()

@@ -25,7 +25,11 @@ function hitsIn(text, terms) {
   return hits.sort((a, b) => a.start - b.start);
 }
 
-/** Wraps every hit under `root` in a `<mark>`. @param {Element} root @param {string[]} terms */
+/**
+ * Wraps every hit under `root` in a `<mark>`.
+ * @param {Element} root
+ * @param {string[]} terms
+ */
 export function highlight(root, terms) {
   const wanted = terms.map(fold).filter(Boolean);
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);

@@ -7,7 +7,10 @@ import { Listbox } from "../ui/listbox.js";
 
 const SHOWN = 6;
 
-/** A field for choosing several people. @param {string} label */
+/**
+ * A field for choosing several people.
+ * @param {string} label
+ */
 export function peoplePicker(label) {
   /** @type {Set<string>} */
   const chosen = new Set();

@@ -46,7 +46,11 @@ export class Rows {
 
   reload = () => this.#extend([]);
 
-  /** Reloads once a change has been made. @template T @param {Promise<T>} change */
+  /**
+   * Reloads once a change has been made.
+   * @template T
+   * @param {Promise<T>} change
+   */
   async after(change) {
     const answer = await change;
     await this.reload();

@@ -34,7 +34,12 @@ export function section(title, purpose, ...children) {
   return h("section", { class: "section" }, header, ...children);
 }
 
-/** Shows a token or a link that the server will not give again. @param {string} name @param {string} value @param {string} advice */
+/**
+ * Shows a token or a link that the server will not give again.
+ * @param {string} name
+ * @param {string} value
+ * @param {string} advice
+ */
 export function showSecret(name, value, advice) {
   const input = h("input", { class: "secret", readonly: true, value });
   const copy = h(

@@ -3,7 +3,11 @@ import { h } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
 import { downloadUrl } from "../ui/message/content.js";
 
-/** Shows a message's pictures at full size. @param {Attachment[]} pictures @param {Attachment} first */
+/**
+ * Shows a message's pictures at full size.
+ * @param {Attachment[]} pictures
+ * @param {Attachment} first
+ */
 export function openViewer(pictures, first) {
   let index = pictures.indexOf(first);
   const [title, image] = [h("h2", { class: "clipped" }), h("img")];

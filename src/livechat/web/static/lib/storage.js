@@ -10,7 +10,11 @@ export class Shelf {
     return JSON.parse(localStorage.getItem(this.prefix + key) ?? "null");
   }
 
-  /** Returns whether there was room for it. @param {string} key @param {unknown} value */
+  /**
+   * Returns whether there was room for it.
+   * @param {string} key
+   * @param {unknown} value
+   */
   set(key, value) {
     try {
       localStorage.setItem(this.prefix + key, JSON.stringify(value));
@@ -30,7 +34,10 @@ export class Shelf {
     return ours.map((key) => key.slice(this.prefix.length));
   }
 
-  /** Tells of changes that other tabs make. @param {(key: string, value: any) => void} listener */
+  /**
+   * Tells of changes that other tabs make.
+   * @param {(key: string, value: any) => void} listener
+   */
   onChange(listener) {
     addEventListener("storage", ({ key, newValue }) => {
       if (!key?.startsWith(this.prefix)) return;

@@ -1,15 +1,42 @@
-/** Lower case without accents, for matching what people type. @param {string} text */
-export const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// Letters that Unicode does not take apart, and what search takes them for.
+const PLAIN = new Map(
+  `ςσ ıi øo łl đd ħh ßss æae œoe ‘' ’' “" ”"`.split(" ").map((pair) => [pair[0], pair.slice(1)]),
+);
+
+/**
+ * Lower case without accents, for matching what people type.
+ * @param {string} text
+ */
+export const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\p{M}\p{Cf}]/gu, "")
+    .replace(/\P{ASCII}/gu, (letter) => PLAIN.get(letter) ?? letter);
 
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
 const conjunction = new Intl.ListFormat("en-GB");
 
-/** "Ada, Bo and 3 others". @param {string[]} names */
+/**
+ * "Ada, Bo and 3 others".
+ * @param {string[]} names
+ */
 export function listNames(names, most = 3) {
   if (names.length <= most) return conjunction.format(names);
   return conjunction.format([...names.slice(0, most - 1), `${names.length - most + 1} others`]);
+}
+
+/**
+ * The server's order. JavaScript's own differs, since it compares UTF-16 units.
+ * @param {string} a
+ * @param {string} b
+ */
+export function byCodePoint(a, b) {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at += 1;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
 /** @param {number} bytes */

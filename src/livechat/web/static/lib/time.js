@@ -13,7 +13,10 @@ export const dateAndTime = formatter({ dateStyle: "medium", timeStyle: "short" }
 const dayOfThisYear = formatter({ weekday: "long", month: "long", day: "numeric" });
 const dayOfAnyYear = formatter({ dateStyle: "full" });
 
-/** Equal for two times on the same day. @param {string | number} time */
+/**
+ * Equal for two times on the same day.
+ * @param {string | number} time
+ */
 export const dayOf = (time) => new Date(time).toDateString();
 
 /** @param {string} time */

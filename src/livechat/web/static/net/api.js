@@ -43,7 +43,11 @@ async function request(method, url, body) {
 
 /** @typedef {Record<string, string | number | null | undefined>} Query */
 
-/** Leaves out the parameters that are empty. @param {string} url @param {Query} query */
+/**
+ * Leaves out the parameters that are empty.
+ * @param {string} url
+ * @param {Query} query
+ */
 export function withQuery(url, query) {
   const given = Object.entries(query).filter(([, value]) => value);
   const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));

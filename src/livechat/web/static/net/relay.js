@@ -26,6 +26,7 @@ for (const name of PERSONAL_EVENTS) {
 
 const tellLatest = () => leads.value && tellTabs("events", [...latest]);
 hearTabs("parked", tellLatest);
+leads.subscribe(tellLatest);
 holdsStream.subscribe((holds) => holds || tellTabs("parked"));
 
 hearTabs("events", (events) => {

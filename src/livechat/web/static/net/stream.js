@@ -52,7 +52,10 @@ export function dispatch(name, data) {
   for (const listener of listeners.get(name) ?? []) listener(data);
 }
 
-/** Points the stream at a feed, or with null at the personal events alone. @param {Feed | null} next */
+/**
+ * Points the stream at a feed, or with null at the personal events alone.
+ * @param {Feed | null} next
+ */
 export function follow(next) {
   feed.value = next;
   if (next || !source || source.url.includes("channel=")) reconnect();

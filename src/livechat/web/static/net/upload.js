@@ -15,7 +15,13 @@ export function upload(file, onProgress, cancel) {
   });
 }
 
-/** Only XMLHttpRequest reports the progress of an upload. @type {typeof upload} */
+/** @param {Event} event */
+const askBeforeLeaving = (event) => event.preventDefault();
+
+/**
+ * Only XMLHttpRequest reports the progress of an upload.
+ * @type {typeof upload}
+ */
 function transfer(file, onProgress, cancel) {
   return new Promise((resolve, reject) => {
     cancel?.throwIfAborted();
@@ -23,7 +29,9 @@ function transfer(file, onProgress, cancel) {
     request.open("POST", "/api/files");
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
+    addEventListener("beforeunload", askBeforeLeaving);
     request.onloadend = () => {
+      removeEventListener("beforeunload", askBeforeLeaving);
       if (request.status === 201) resolve(request.response);
       else reject(new ApiError(request.status, request.response?.detail));
     };

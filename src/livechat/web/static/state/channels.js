@@ -1,4 +1,4 @@
-import { listNames } from "../lib/text.js";
+import { byCodePoint, listNames } from "../lib/text.js";
 import { api, path } from "../net/api.js";
 import { memberships } from "./live.js";
 import { nameOf } from "./people.js";
@@ -14,13 +14,21 @@ export const isDirect = (name) => name.startsWith("dm:");
 export const conversationWith = (usernames) =>
   canonicalName(["dm", me.value.username, ...usernames].join(":"));
 
-/** A name as the server spells it, however it was typed into a URL. @param {string} name */
+/**
+ * A name as the server spells it, however it was typed into a URL.
+ * @param {string} name
+ */
 export function canonicalName(name) {
-  const lower = name.toLowerCase();
-  return isDirect(lower) ? `dm:${[...new Set(lower.split(":").slice(1))].sort().join(":")}` : lower;
+  const lower = name.toLowerCase().normalize();
+  if (!isDirect(lower)) return lower;
+  const usernames = [...new Set(lower.split(":").slice(1))];
+  return `dm:${usernames.sort(byCodePoint).join(":")}`;
 }
 
-/** The others in a direct conversation; in notes to oneself, oneself. @param {string} name */
+/**
+ * The others in a direct conversation; in notes to oneself, oneself.
+ * @param {string} name
+ */
 export function partnersIn(name) {
   const others = name
     .split(":")
@@ -29,16 +37,25 @@ export function partnersIn(name) {
   return others.length ? others : [me.value.username];
 }
 
-/** "general", or "Ada and Bo". @param {string} name */
+/**
+ * "general", or "Ada and Bo".
+ * @param {string} name
+ */
 export const titleOf = (name) => (isDirect(name) ? listNames(partnersIn(name).map(nameOf)) : name);
 
-/** "#general", or "Ada and Bo". @param {string} name */
+/**
+ * "#general", or "Ada and Bo".
+ * @param {string} name
+ */
 export const labelOf = (name) => (isDirect(name) ? titleOf(name) : `#${name}`);
 
 /** @param {string} name */
 export const membershipOf = (name) => memberships.value?.find((each) => each.name === name);
 
-/** Every channel that the caller may see. @returns {Promise<Channel[]>} */
+/**
+ * Every channel that the caller may see.
+ * @returns {Promise<Channel[]>}
+ */
 export const listChannels = async () => (await api.get("/api/channels")).channels;
 
 /** @param {string} name */
@@ -64,7 +81,10 @@ const names = new Map();
 /** @type {Map<string, number>} */
 const formerNames = new Map([["general", GENERAL_ID]]);
 
-/** What a channel that had this name is called now, if this tab knows. @param {string} name */
+/**
+ * What a channel that had this name is called now, if this tab knows.
+ * @param {string} name
+ */
 export const newNameOf = (name) =>
   memberships.value?.find(({ id }) => id === formerNames.get(name))?.name;
 

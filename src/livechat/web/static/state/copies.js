@@ -6,7 +6,11 @@ const KEPT = 2000;
 /** A fraction of zero is left out of a time, so the zone is cut off before comparing. */
 const instant = (/** @type {Message} */ message) => message.created_at.replace(/Z$|\+00:00$/, "");
 
-/** The order in which messages are shown. @param {Message} a @param {Message} b */
+/**
+ * The order in which messages are shown.
+ * @param {Message} a
+ * @param {Message} b
+ */
 export function byTime(a, b) {
   const [first, second] = [instant(a), instant(b)];
   return first === second ? a.id - b.id : first < second ? -1 : 1;
@@ -17,14 +21,23 @@ export function byTime(a, b) {
  * history and from answers to our own requests, in any order: the higher cursor wins.
  */
 export class Copies {
-  /** The copies that last won. @type {Signal<Message[]>} */
+  /**
+   * The copies that last won.
+   * @type {Signal<Message[]>}
+   */
   changed = new Signal([]);
-  /** Least recently used first. @type {Map<number, Message>} */
+  /**
+   * Least recently used first.
+   * @type {Map<number, Message>}
+   */
   #newest = new Map();
   /** @type {Set<number>} */
   #requested = new Set();
 
-  /** Returns the winning copy of each. @param {Message[]} messages */
+  /**
+   * Returns the winning copy of each.
+   * @param {Message[]} messages
+   */
   absorb(messages) {
     /** @type {Message[]} */
     const news = [];
@@ -42,7 +55,10 @@ export class Copies {
     return winners;
   }
 
-  /** A message, if it is here. If not it is fetched, and `changed` tells when. @param {number} id */
+  /**
+   * A message, if it is here. If not it is fetched, and `changed` tells when.
+   * @param {number} id
+   */
   find(id) {
     const known = this.#newest.get(id);
     if (known) return this.#keep(known);

@@ -24,7 +24,10 @@ export function loadEmoji() {
   return loading;
 }
 
-/** Those that match, best first; none until the list is loaded. @param {string} query */
+/**
+ * Those that match, best first; none until the list is loaded.
+ * @param {string} query
+ */
 export function knownEmoji(query) {
   const wanted = query.trim().replaceAll(":", "").replaceAll(" ", "_");
   return wanted ? bestMatches(all, wanted, ({ emoji, names }) => [emoji, ...names]) : all;

@@ -26,11 +26,20 @@ const LONGEST_PAUSE_MS = 8000;
 // A key for each message, so that two tabs never overwrite each other's.
 const shelf = new Shelf(`${me.value.username}/outbox`);
 
-/** Oldest first. @type {Signal<Pending[]>} */
+/**
+ * Oldest first.
+ * @type {Signal<Pending[]>}
+ */
 export const outbox = new Signal([]);
-/** The server's answer to the latest post. @type {Signal<Message | null>} */
+/**
+ * The server's answer to the latest post.
+ * @type {Signal<Message | null>}
+ */
 export const delivered = new Signal(null);
-/** The latest post that the server refused. @type {Signal<Pending | null>} */
+/**
+ * The latest post that the server refused.
+ * @type {Signal<Pending | null>}
+ */
 export const refused = new Signal(null);
 
 let sending = false;
@@ -68,7 +77,10 @@ export function retry(pending) {
   flush();
 }
 
-/** Drops the pending copy of each message that has arrived. @param {Message[]} messages */
+/**
+ * Drops the pending copy of each message that has arrived.
+ * @param {Message[]} messages
+ */
 export function settle(messages) {
   for (const pending of outbox.value) {
     const isIt = (/** @type {Message} */ message) =>
@@ -88,7 +100,10 @@ async function flush() {
   else flush();
 }
 
-/** Returns how many milliseconds to wait before the next post. @param {Pending} pending */
+/**
+ * Returns how many milliseconds to wait before the next post.
+ * @param {Pending} pending
+ */
 async function post(pending) {
   const { channel, text, client_id, reply_to } = pending;
   const files = pending.files.map((file) => file.id);

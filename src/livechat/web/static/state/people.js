@@ -66,7 +66,10 @@ export function person(username) {
 /** @param {string} username */
 export const nameOf = (username) => person(username).display_name || username;
 
-/** Active people whose name matches, best first, of those known so far. @param {string} query */
+/**
+ * Active people whose name matches, best first, of those known so far.
+ * @param {string} query
+ */
 export function knownPeople(query) {
   const isMe = (/** @type {User} */ user) => Number(user.username === me.value.username);
   const active = [...profiles.values()]
@@ -75,7 +78,10 @@ export function knownPeople(query) {
   return bestMatches(active, query, (user) => [user.username, user.display_name ?? ""]);
 }
 
-/** Asks the server for matches, which `knownPeople` then includes. @param {string} query */
+/**
+ * Asks the server for matches, which `knownPeople` then includes.
+ * @param {string} query
+ */
 export async function findPeople(query) {
   const found = await api.get("/api/users", { q: query, limit: 20 }).catch(ignoreRefusal);
   if (found) remember(found.users);

@@ -7,7 +7,10 @@ const REPORT_EVERY_MS = 700;
 
 /** How far the caller has read in one channel. Positions are messages' `posted`. */
 export class ReadMark {
-  /** The "New" line stands after this position. @type {Signal<{ message_id: number, posted: number } | null>} */
+  /**
+   * The "New" line stands after this position.
+   * @type {Signal<{ message_id: number, posted: number } | null>}
+   */
   line = new Signal(null);
 
   #channel;
@@ -44,7 +47,10 @@ export class ReadMark {
   static isNew = (message, posted) =>
     message.posted > posted && message.author !== me.value.username && !message.imported;
 
-  /** Puts the line before whatever has come since the caller last looked. @param {Message[]} messages */
+  /**
+   * Puts the line before whatever has come since the caller last looked.
+   * @param {Message[]} messages
+   */
   drawLine(messages) {
     const mark = this.#mark;
     if (!mark || this.#held) return;

@@ -48,7 +48,10 @@ export class Room {
     if (this.status.value === "loading") this.status.value = "ready";
   }
 
-  /** Loads the channel, then keeps it current until `life` ends. @param {AbortSignal} life */
+  /**
+   * Loads the channel, then keeps it current until `life` ends.
+   * @param {AbortSignal} life
+   */
   async enter(life) {
     feed.value = null;
     this.fresh = false;
@@ -124,16 +127,26 @@ export class Room {
   }
 }
 
-/** A direct conversation before its first message. @param {string} name @returns {Channel} */
+/**
+ * A direct conversation before its first message.
+ * @param {string} name
+ * @returns {Channel}
+ */
 function notBegun(name) {
   const flags = { archived: false, muted: false, hidden: false, member: false, can_manage: false };
   return { id: 0, name, kind: "direct", topic: "", members: partnersIn(name).length + 1, ...flags };
 }
 
-/** Least recently opened first. @type {Map<string, Room>} */
+/**
+ * Least recently opened first.
+ * @type {Map<string, Room>}
+ */
 const rooms = new Map();
 
-/** A room that was open lately still holds its messages, so it is drawn at once. @param {string} name */
+/**
+ * A room that was open lately still holds its messages, so it is drawn at once.
+ * @param {string} name
+ */
 export function roomFor(name) {
   const room = rooms.get(name) ?? new Room(name);
   rooms.delete(name);

@@ -36,7 +36,10 @@ export const channelPath = (name) => path`/c/${name}`;
 /** @param {Message} message */
 export const messagePath = (message) => path`/c/${message.channel}/${message.id}`;
 
-/** Opens a side panel of the channel, or with no argument closes it. @param {Record<string, string>} [query] */
+/**
+ * Opens a side panel of the channel, or with no argument closes it.
+ * @param {Record<string, string>} [query]
+ */
 export function showPanel(query) {
   navigate(location.pathname + (query ? `?${new URLSearchParams(query)}` : ""));
 }

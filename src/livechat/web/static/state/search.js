@@ -7,7 +7,10 @@ import { Signal } from "./signal.js";
 export class Search {
   name = "*";
   cursor = 0;
-  /** Newest first; null until the first page is here. @type {Signal<Message[] | null>} */
+  /**
+   * Newest first; null until the first page is here.
+   * @type {Signal<Message[] | null>}
+   */
   hits = new Signal(null);
   more = false;
   /** @type {string[]} */

@@ -27,7 +27,10 @@ export function loginPath() {
   return withQuery("/login", { next: here === "/" ? null : here });
 }
 
-/** Starts afresh after logging in or out. @param {string} destination */
+/**
+ * Starts afresh after logging in or out.
+ * @param {string} destination
+ */
 export function changeLogin(destination) {
   logins.postMessage(null);
   location.replace(destination);

@@ -4,7 +4,11 @@ import { Signal, watch } from "./signal.js";
 
 const RETRY_MS = 2000;
 
-/** The thread, or null if the server cannot say now. @param {number} id @returns {Promise<Message[] | null>} */
+/**
+ * The thread, or null if the server cannot say now.
+ * @param {number} id
+ * @returns {Promise<Message[] | null>}
+ */
 async function fetchThread(id) {
   try {
     return (await api.get(`/api/messages/${id}/thread`)).messages;
@@ -16,14 +20,27 @@ async function fetchThread(id) {
 
 /** A root and every reply under it, kept current from its room's stream. */
 export class Thread {
-  /** Oldest first; null while loading. @type {Signal<Message[] | null>} */
+  /**
+   * Oldest first; null while loading.
+   * @type {Signal<Message[] | null>}
+   */
   messages = new Signal(null);
-  /** Deleted ones stay here, since replies to them are still in the thread. @type {Map<number, Message>} */
+  /**
+   * Deleted ones stay here, since replies to them are still in the thread.
+   * @type {Map<number, Message>}
+   */
   #members = new Map();
 
-  /** @param {import("./room.js").Room} room @param {number} id Any message of it. @param {AbortSignal} life */
+  /**
+   * @param {import("./room.js").Room} room
+   * @param {number} id Any message of it.
+   * @param {AbortSignal} life
+   */
   constructor(room, id, life) {
-    /** What came while the thread was on its way. @type {Message[] | null} */
+    /**
+     * What came while the thread was on its way.
+     * @type {Message[] | null}
+     */
     let early = null;
     room.copies.changed.subscribe((changes) => {
       if (early) early.push(...changes);
@@ -43,7 +60,10 @@ export class Thread {
     watch([room.restarts], load, life);
   }
 
-  /** Whether a reply to this message belongs here. @param {number | null} id */
+  /**
+   * Whether a reply to this message belongs here.
+   * @param {number | null} id
+   */
   has = (id) => id !== null && this.#members.has(id);
 
   /** @param {Message[]} changes */

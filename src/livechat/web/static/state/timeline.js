@@ -6,16 +6,25 @@ const WINDOW = 150;
 
 /** An unbroken stretch of a channel's messages, of bounded length, around what is being read. */
 export class Timeline {
-  /** Oldest first. @type {Signal<Message[]>} */
+  /**
+   * Oldest first.
+   * @type {Signal<Message[]>}
+   */
   messages = new Signal([]);
   hasOlder = false;
   hasNewer = false;
-  /** The id of the message being read, or null while following the newest. @type {number | null} */
+  /**
+   * The id of the message being read, or null while following the newest.
+   * @type {number | null}
+   */
   anchor = null;
 
   #channel;
   #copies;
-  /** While history is on its way: the changes that it may be too old to hold. @type {Message[] | null} */
+  /**
+   * While history is on its way: the changes that it may be too old to hold.
+   * @type {Message[] | null}
+   */
   #meanwhile = null;
 
   /** @param {string} channel @param {import("./copies.js").Copies} copies */
@@ -27,7 +36,10 @@ export class Timeline {
   /** @param {number} id */
   has = (id) => this.messages.value.some((message) => message.id === id);
 
-  /** Starts again from the channel's recent page. @param {Message[]} recent */
+  /**
+   * Starts again from the channel's recent page.
+   * @param {Message[]} recent
+   */
   restart(recent) {
     this.#meanwhile = this.anchor = null;
     this.hasOlder = recent.length > 0;
@@ -35,7 +47,10 @@ export class Timeline {
     this.#show(this.#copies.absorb(recent));
   }
 
-  /** Takes in posts and changes, which may lie anywhere in the channel. @param {Message[]} changes */
+  /**
+   * Takes in posts and changes, which may lie anywhere in the channel.
+   * @param {Message[]} changes
+   */
   apply(changes) {
     if (!changes.length) return;
     const winners = this.#copies.absorb(changes);
@@ -43,7 +58,11 @@ export class Timeline {
     this.#show(this.messages.value, winners);
   }
 
-  /** Loads more at the edge that the reader is near. @param {boolean} nearTop @param {boolean} nearEnd */
+  /**
+   * Loads more at the edge that the reader is near.
+   * @param {boolean} nearTop
+   * @param {boolean} nearEnd
+   */
   async extend(nearTop, nearEnd) {
     // A screen that shows the whole window would load at one end and trim at the other for ever.
     if (nearTop && nearEnd && this.messages.value.length >= WINDOW) return;
@@ -55,7 +74,11 @@ export class Timeline {
   /** @param {number} id */
   loadAround = (id) => this.#jump(id);
 
-  /** Pages back to a position, for when no message's id marks it. @param {number} posted @param {AbortSignal} life */
+  /**
+   * Pages back to a position, for when no message's id marks it.
+   * @param {number} posted
+   * @param {AbortSignal} life
+   */
   async rewind(posted, life) {
     while (this.hasOlder && this.messages.value[0]?.posted > posted && !life.aborted) {
       this.anchor = this.messages.value[0].id;

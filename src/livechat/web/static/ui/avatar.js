@@ -16,7 +16,10 @@ export function avatar(username, size = "normal") {
   return h("span", { class: style, "data-initial": initial, "aria-hidden": "true" });
 }
 
-/** An avatar with a dot that says whether they are here. @type {typeof avatar} */
+/**
+ * An avatar with a dot that says whether they are here.
+ * @type {typeof avatar}
+ */
 export function presentAvatar(username, size = "small") {
   const state = presenceOf(username);
   const dot = h("span", {
@@ -28,7 +31,10 @@ export function presentAvatar(username, size = "small") {
   return h("span", { class: "with-presence" }, avatar(username, size), dot);
 }
 
-/** Changes whenever `presentAvatar` or the name would. @param {string} username */
+/**
+ * Changes whenever `presentAvatar` or the name would.
+ * @param {string} username
+ */
 export const lookOf = (username) =>
   [nameOf(username), person(username).avatar, presenceOf(username)].join();
 

@@ -66,7 +66,11 @@ export function formDialog({ title, action, danger }, submit, ...fields) {
 export const confirmThen = (title, consequence, action, proceed) =>
   formDialog({ title, action, danger: true }, proceed, h("p", {}, consequence));
 
-/** Puts a floating element by its anchor, within the screen. @param {HTMLElement} floating @param {DOMRect} anchor */
+/**
+ * Puts a floating element by its anchor, within the screen.
+ * @param {HTMLElement} floating
+ * @param {DOMRect} anchor
+ */
 export function placeNear(floating, anchor) {
   const { offsetWidth: width, offsetHeight: height } = floating;
   const fitsBelow = anchor.bottom + height + 2 * MARGIN < innerHeight;

@@ -33,7 +33,11 @@ export function fill(element, ...children) {
   element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
 }
 
-/** The nearest element at or above an event's target. @param {Event} event @param {string} selector */
+/**
+ * The nearest element at or above an event's target.
+ * @param {Event} event
+ * @param {string} selector
+ */
 export const closest = (event, selector) =>
   event.target instanceof Element
     ? /** @type {HTMLElement | null} */ (event.target.closest(selector))

@@ -4,7 +4,12 @@ import { h } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
-/** A labelled control. @param {string} label @param {HTMLElement} control @param {string} [hint] */
+/**
+ * A labelled control.
+ * @param {string} label
+ * @param {HTMLElement} control
+ * @param {string} [hint]
+ */
 export function labelled(label, control, hint) {
   const id = (control.id = randomId());
   if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
@@ -12,7 +17,11 @@ export function labelled(label, control, hint) {
   return h("div", { class: "field" }, h("label", { for: id }, label), control, advice);
 }
 
-/** @param {string} label @param {import("./dom.js").Attributes} attributes @param {string} [hint] */
+/**
+ * @param {string} label
+ * @param {import("./dom.js").Attributes} attributes
+ * @param {string} [hint]
+ */
 export const field = (label, attributes, hint) => labelled(label, h("input", attributes), hint);
 
 /** @param {string} label @param {import("./dom.js").Attributes} attributes */

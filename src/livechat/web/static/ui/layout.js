@@ -9,14 +9,21 @@ export const drawerOpen = new Signal(false);
 /** What the tab's title calls the present page. */
 export const pageTitle = new Signal("");
 
-/** The bar at the top of every page. @param {Child[]} children */
+/**
+ * The bar at the top of every page.
+ * @param {Child[]} children
+ */
 export function pageHeader(...children) {
   const open = () => (drawerOpen.value = true);
   const menu = iconButton("menu", "Open sidebar", open, { class: "icon-button drawer-button" });
   return h("header", { class: "page-header" }, menu, ...children);
 }
 
-/** A page with a title and one scrolling column. @param {string} title @param {Child[]} children */
+/**
+ * A page with a title and one scrolling column.
+ * @param {string} title
+ * @param {Child[]} children
+ */
 export function page(title, ...children) {
   pageTitle.value = title;
   const column = h("div", { class: "column" }, ...children);
@@ -35,9 +42,16 @@ export function emptyState(picture, heading, advice, ...actions) {
   return h("div", { class: "empty" }, emblem, h("h2", {}, heading), h("p", {}, advice), ...actions);
 }
 
-/** @param {string} label @param {() => unknown} action @param {string} [style] `primary`, `danger`, `small` */
+/**
+ * @param {string} label
+ * @param {() => unknown} action
+ * @param {string} [style] `primary`, `danger`, `small`
+ */
 export const button = (label, action, style = "") =>
   h("button", { type: "button", class: `button ${style}`, onclick: action }, label);
 
-/** Text for screen readers alone. @param {string} text */
+/**
+ * Text for screen readers alone.
+ * @param {string} text
+ */
 export const spoken = (text) => h("span", { class: "spoken" }, text);

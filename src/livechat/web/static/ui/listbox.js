@@ -17,7 +17,11 @@ export class Listbox {
   #input;
   #choose;
 
-  /** @param {string} label @param {HTMLElement} input @param {(option: Option) => unknown} choose */
+  /**
+   * @param {string} label
+   * @param {HTMLElement} input
+   * @param {(option: Option) => unknown} choose
+   */
   constructor(label, input, choose) {
     const id = randomId();
     this.element = h("div", { id, class: "listbox", role: "listbox", "aria-label": label });
@@ -58,7 +62,10 @@ export class Listbox {
     );
   }
 
-  /** Returns whether the key was used. @param {KeyboardEvent} event */
+  /**
+   * Returns whether the key was used.
+   * @param {KeyboardEvent} event
+   */
   handle(event) {
     if (!this.active || isComposing(event) || event.shiftKey) return false;
     const count = this.#options.length;

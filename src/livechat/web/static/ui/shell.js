@@ -10,7 +10,10 @@ import { dock } from "./slots.js";
 
 /** @typedef {(life: AbortSignal) => HTMLElement} Page */
 
-/** Every page but a channel is loaded on first use. @type {Map<string, () => Promise<{ default: Page }>>} */
+/**
+ * Every page but a channel is loaded on first use.
+ * @type {Map<string, () => Promise<{ default: Page }>>}
+ */
 const PAGES = new Map(
   Object.entries({
     search: () => import("../lazy/search.js"),

@@ -116,7 +116,10 @@ function entryFor(name) {
   };
 }
 
-/** The link itself is kept, so that a badge changing under the pointer loses no click. @param {Entry} entry */
+/**
+ * The link itself is kept, so that a badge changing under the pointer loses no click.
+ * @param {Entry} entry
+ */
 function entryPart(entry) {
   const { href, label, unread = 0, urgent, muted, draft } = entry;
   const current = `${location.pathname}/`.startsWith(`${href}/`);

@@ -5,7 +5,10 @@ const SHOWN_MS = 5000;
 // A popover, so that it can be seen above a modal dialog.
 const shelf = h("div", { class: "toasts", popover: "manual" });
 
-/** Says something briefly. @param {string} text */
+/**
+ * Says something briefly.
+ * @param {string} text
+ */
 export function toast(text) {
   if ([...shelf.children].some((shown) => shown.textContent === text)) return;
   document.body.append(shelf);
@@ -24,7 +27,10 @@ export async function copyText(text, what) {
   toast(`${what} copied`);
 }
 
-/** Plain HTTP beyond localhost has only the old way. @param {string} text */
+/**
+ * Plain HTTP beyond localhost has only the old way.
+ * @param {string} text
+ */
 function copyWithoutClipboardApi(text) {
   const supply = (/** @type {ClipboardEvent} */ event) => {
     event.preventDefault();

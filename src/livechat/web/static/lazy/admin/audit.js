@@ -3,7 +3,15 @@ import { api } from "../../net/api.js";
 import { row, Rows } from "../rows.js";
 import { section } from "../sections.js";
 
-/** @typedef {{ id: number, at: string, actor: string | null, action: string, target: string | null, address: string | null }} Entry */
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {string} at
+ * @property {string | null} actor
+ * @property {string} action
+ * @property {string | null} target
+ * @property {string | null} address
+ */
 
 /** @param {Entry | undefined} last */
 async function load(last) {

@@ -6,7 +6,13 @@ import { button } from "../../ui/layout.js";
 import { row, Rows } from "../rows.js";
 import { section, showSecret } from "../sections.js";
 
-/** @typedef {{ id: number, uses_left: number, expires_at: string, created_by: string | null }} Invite */
+/**
+ * @typedef {object} Invite
+ * @property {number} id
+ * @property {number} uses_left
+ * @property {string} expires_at
+ * @property {string | null} created_by
+ */
 
 export function invites() {
   /** @type {Rows<Invite>} */

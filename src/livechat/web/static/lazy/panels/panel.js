@@ -5,7 +5,11 @@ import { membersPanel } from "./members.js";
 import { pinsPanel } from "./pins.js";
 import { threadPanel } from "./thread.js";
 
-/** @param {URLSearchParams} query @param {import("../../state/room.js").Room} room @param {AbortSignal} life */
+/**
+ * @param {URLSearchParams} query
+ * @param {import("../../state/room.js").Room} room
+ * @param {AbortSignal} life
+ */
 export function panelFor(query, room, life) {
   const thread = Number(query.get("thread"));
   const title = thread ? "Thread" : query.get("panel") === "pins" ? "Pins" : "Members";

@@ -14,7 +14,12 @@ const PAGE = 100;
 
 /** @typedef {import("../../state/room.js").Room} Room */
 
-/** @param {HTMLElement} panel @param {Room} room @param {number} id @param {AbortSignal} life */
+/**
+ * @param {HTMLElement} panel
+ * @param {Room} room
+ * @param {number} id
+ * @param {AbortSignal} life
+ */
 export function threadPanel(panel, room, id, life) {
   const thread = new Thread(room, id, life);
   const loading = new AbortController();
@@ -32,7 +37,13 @@ export function threadPanel(panel, room, id, life) {
   );
 }
 
-/** @param {HTMLElement} panel @param {Room} room @param {Thread} thread @param {number} root @param {AbortSignal} life */
+/**
+ * @param {HTMLElement} panel
+ * @param {Room} room
+ * @param {Thread} thread
+ * @param {number} root
+ * @param {AbortSignal} life
+ */
 function show(panel, room, thread, root, life) {
   const composer = new Composer(room, draftFor(room.name, root), life);
   const list = (composer.list = new MessageList(room, composer, true));

@@ -24,7 +24,11 @@ function themeChoice() {
   return labelled("Theme", select);
 }
 
-/** @param {string} label @param {import("../../state/signal.js").Signal<boolean>} preference @param {() => unknown} [whenOn] */
+/**
+ * @param {string} label
+ * @param {import("../../state/signal.js").Signal<boolean>} preference
+ * @param {() => unknown} [whenOn]
+ */
 function toggle(label, preference, whenOn) {
   const onchange = () => (preference.value = !preference.value) && whenOn?.();
   return checkbox(label, { checked: preference.value, onchange });

@@ -3,7 +3,10 @@ import { me } from "../../state/session.js";
 import { h } from "../dom.js";
 import { emptyState } from "../layout.js";
 
-/** What stands above the oldest loaded message. @param {import("../../state/room.js").Room} room */
+/**
+ * What stands above the oldest loaded message.
+ * @param {import("../../state/room.js").Room} room
+ */
 export function beginningOf({ name, status, timeline, channel }) {
   const reached = status.value === "ready" && !timeline.hasOlder;
   const alone = me.value.admin && name === "general" && channel.value?.members === 1;

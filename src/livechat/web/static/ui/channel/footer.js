@@ -9,7 +9,11 @@ import { button } from "../layout.js";
 
 /** @typedef {import("../../state/room.js").Room} Room */
 
-/** @param {Room} room @param {import("../composer/composer.js").Composer} composer @param {AbortSignal} life */
+/**
+ * @param {Room} room
+ * @param {import("../composer/composer.js").Composer} composer
+ * @param {AbortSignal} life
+ */
 export function channelFooter(room, composer, life) {
   const notices = h("div");
   const render = () => {
@@ -37,7 +41,11 @@ export function channelFooter(room, composer, life) {
 /** @param {import("../dom.js").Child[]} children */
 const notice = (...children) => h("div", { class: "notice" }, ...children);
 
-/** Who is typing, and who has read the latest message. @param {Room} room @param {AbortSignal} life */
+/**
+ * Who is typing, and who has read the latest message.
+ * @param {Room} room
+ * @param {AbortSignal} life
+ */
 function activity(room, life) {
   const typists = h("span", { class: "typing clipped", role: "status" });
   const readers = h("span", { class: "seen clipped" });

@@ -66,7 +66,11 @@ export function channelPage(name, life) {
   return element;
 }
 
-/** A message's link outlives its channel's name. @param {string} name @param {AbortSignal} life */
+/**
+ * A message's link outlives its channel's name.
+ * @param {string} name
+ * @param {AbortSignal} life
+ */
 async function traceLink(name, life) {
   const message = await api.get(`/api/messages/${linkedId()}`).catch(ignoreRefusal);
   if (message?.channel && message.channel !== name && !life.aborted) moveTo(message.channel);
@@ -74,13 +78,20 @@ async function traceLink(name, life) {
 
 const linkedId = () => Math.max(Number(route.value.args[1]) || 0, 0);
 
-/** The same place under another name. @param {string} name */
+/**
+ * The same place under another name.
+ * @param {string} name
+ */
 function moveTo(name) {
   const [, id] = route.value.args;
   navigate(channelPath(name) + (id ? `/${id}` : "") + location.search, { replace: true });
 }
 
-/** Shows the message that the URL names. @param {TimelineView} timeline @param {AbortSignal} life */
+/**
+ * Shows the message that the URL names.
+ * @param {TimelineView} timeline
+ * @param {AbortSignal} life
+ */
 function followLinks(timeline, life) {
   let shown = { id: -1, search: location.search };
   const follow = () => {

@@ -49,7 +49,10 @@ export class Scroller {
     });
   }
 
-  /** Runs a change to the list so that nothing on screen seems to move. @param {() => void} change */
+  /**
+   * Runs a change to the list so that nothing on screen seems to move.
+   * @param {() => void} change
+   */
   steady(change) {
     this.#notice();
     const before = this.following ? [] : this.onScreen();

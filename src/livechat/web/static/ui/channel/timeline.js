@@ -17,7 +17,10 @@ const LOAD_WITHIN_PX = 700;
 
 /** A channel's messages: draws them, loads more as they are scrolled, and notes what was seen. */
 export class TimelineView {
-  /** What to scroll to at the next drawing. @type {(() => Element | null) | null} */
+  /**
+   * What to scroll to at the next drawing.
+   * @type {(() => Element | null) | null}
+   */
   #target = null;
   /** The reader was away, so what came since needs the "New messages" line. */
   #away = true;
@@ -28,7 +31,11 @@ export class TimelineView {
   #toNew = this.#pill("top", "up", "Jump to first unread", () => this.#showFirstNew());
   #toLatest = this.#pill("bottom", "down", "Jump to latest", () => this.showLatest());
 
-  /** @param {import("../message/list.js").MessageList} list @param {boolean} seeking @param {AbortSignal} life */
+  /**
+   * @param {import("../message/list.js").MessageList} list
+   * @param {boolean} seeking
+   * @param {AbortSignal} life
+   */
   constructor(list, seeking, life) {
     this.#seeking = seeking;
     const room = (this.room = list.room);
@@ -162,7 +169,12 @@ export class TimelineView {
     timeline.extend(nearTop, nearEnd).catch(ignoreRefusal);
   }
 
-  /** @param {string} side @param {"up" | "down"} arrow @param {string} label @param {() => unknown} onclick */
+  /**
+   * @param {string} side
+   * @param {"up" | "down"} arrow
+   * @param {string} label
+   * @param {() => unknown} onclick
+   */
   #pill(side, arrow, label, onclick) {
     return h(
       "button",

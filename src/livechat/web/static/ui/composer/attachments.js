@@ -19,7 +19,11 @@ export function attachButton(draft) {
   return [iconButton("attach", "Attach files", () => chooser.click()), chooser];
 }
 
-/** Lets files be dropped anywhere on `area`. @param {HTMLElement} area @param {Draft} draft */
+/**
+ * Lets files be dropped anywhere on `area`.
+ * @param {HTMLElement} area
+ * @param {Draft} draft
+ */
 export function acceptDrops(area, draft) {
   area.addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
@@ -36,7 +40,11 @@ export function acceptDrops(area, draft) {
   });
 }
 
-/** The files of a draft, with their progress. @param {Draft} draft @param {AbortSignal} life */
+/**
+ * The files of a draft, with their progress.
+ * @param {Draft} draft
+ * @param {AbortSignal} life
+ */
 export function uploadTray(draft, life) {
   const tray = h("ul", { class: "uploads", "aria-label": "Attachments" });
   /** @param {import("../../state/drafts.js").Upload} entry @param {number} index */

@@ -12,7 +12,7 @@ import { Listbox } from "../listbox.js";
 const SHOWN = 7;
 const LONGEST_WORD = 100;
 // Not inside an address, a URL or a time of day.
-const WORD = /(?<![\w/:@#&=])(?:[@#][\p{L}\p{N}._-]*|:[\w+-]{2,})$/u;
+const WORD = /(?<![\w/:@#&=])(?:[@#][\p{L}\p{M}\p{N}._-]*|:[\w+-]{2,})$/u;
 const GROUPS = [
   { name: "everyone", note: "Notify every member" },
   { name: "here", note: "Notify members who are online" },
@@ -76,7 +76,10 @@ const SOURCES = {
   },
 };
 
-/** Completes `@name`, `#channel` and `:emoji:` at the caret. @param {HTMLTextAreaElement} input */
+/**
+ * Completes `@name`, `#channel` and `:emoji:` at the caret.
+ * @param {HTMLTextAreaElement} input
+ */
 export function completion(input) {
   let word = "";
   const list = new Listbox("Suggestions", input, accept);
@@ -120,7 +123,10 @@ export function completion(input) {
 
   return {
     element: list.element,
-    /** Returns whether the key was used. @param {KeyboardEvent} event */
+    /**
+     * Returns whether the key was used.
+     * @param {KeyboardEvent} event
+     */
     handle(event) {
       if (!word || isComposing(event)) return false;
       const { active } = list;

@@ -10,7 +10,10 @@ import { fitHeight, growingTextarea, isSendKey } from "./textarea.js";
 
 /** Where a draft is written. */
 export class Composer {
-  /** The messages above, for the Up key. @type {import("../message/list.js").MessageList | null} */
+  /**
+   * The messages above, for the Up key.
+   * @type {import("../message/list.js").MessageList | null}
+   */
   list = null;
   onSend = () => {};
 

@@ -14,7 +14,10 @@ const SUMMARY_CHARACTERS = 200;
 const PICTURE = { width: 360, height: 280 };
 const ONLY_EMOJI = /^(?:\p{Extended_Pictographic}\p{Emoji_Modifier}?\uFE0F?\s*){1,3}$/u;
 
-/** One line of plain text. @param {Message} message */
+/**
+ * One line of plain text.
+ * @param {Message} message
+ */
 export function summaryOf(message) {
   const template = h("template");
   template.innerHTML = message.html;
@@ -72,7 +75,11 @@ export function filesOf(files) {
   return h("div", { class: "files" }, ...files.map(show));
 }
 
-/** Its size is set before it loads, so nothing moves when it does. @param {Attachment} file @param {Attachment[]} all */
+/**
+ * Its size is set before it loads, so nothing moves when it does.
+ * @param {Attachment} file
+ * @param {Attachment[]} all
+ */
 function picture(file, all) {
   const [fullWidth, fullHeight] = [file.width || PICTURE.width, file.height || PICTURE.height];
   const scale = Math.min(1, PICTURE.width / fullWidth, PICTURE.height / fullHeight);

@@ -16,13 +16,23 @@ const RUN_MS = 5 * 60_000;
  * @typedef {{ replyTo: (message: Message) => void, focus: () => void }} Composer
  */
 
-/** Whether a message goes under the byline of the one before. @param {Message | undefined} previous @param {string} author @param {number} time */
+/**
+ * Whether a message goes under the byline of the one before.
+ * @param {Message | undefined} previous
+ * @param {string} author
+ * @param {number} time
+ */
 const follows = (previous, author, time) =>
   previous?.author === author &&
   !previous.pinned &&
   time - Date.parse(previous.created_at) < RUN_MS;
 
-/** @param {string} key @param {string} style @param {string} label @returns {Part} */
+/**
+ * @param {string} key
+ * @param {string} style
+ * @param {string} label
+ * @returns {Part}
+ */
 const divider = (key, style, label) => ({
   key,
   version: label,

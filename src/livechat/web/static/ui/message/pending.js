@@ -9,7 +9,11 @@ import { emptyRow } from "./row.js";
 
 /** @typedef {import("../../state/outbox.js").Pending} Pending */
 
-/** A message that the server does not have yet. @param {Pending} pending @param {boolean} continues */
+/**
+ * A message that the server does not have yet.
+ * @param {Pending} pending
+ * @param {boolean} continues
+ */
 export function pendingRow(pending, continues) {
   const { username } = me.value;
   function make() {

@@ -86,7 +86,10 @@ function bylineOf(message, continues) {
   return byline(message.author, timeLink(message), pinned);
 }
 
-/** The line that stands for a quoted message. @param {Message | null} quoted */
+/**
+ * The line that stands for a quoted message.
+ * @param {Message | null} quoted
+ */
 export function quotation(quoted) {
   if (!quoted || quoted.deleted) {
     return [icon("reply"), h("em", { class: "clipped" }, quoted ? "Deleted message" : "Loading…")];
