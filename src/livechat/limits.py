@@ -1,6 +1,7 @@
 """Fixed limits, shared by the server and the client. docs/limits.md explains them."""
 
 HOLD_SECONDS = 25  # Under the 30 s at which many proxies give up on a quiet response.
+PROBE_SECONDS = 5  # How long the stream that `livechat doctor` opens lasts.
 
 MESSAGE_CHARACTERS = 40_000
 JSON_BODY_BYTES = 1024 * 1024  # A longest message, with every character escaped, is 480 KB.

@@ -32,6 +32,7 @@ WRONG_CODE = {"invite": "x", "code": "x", "username": "{fresh}", "password": "lo
 RULES = {
     "GET /healthz": (ANYONE, None),
     "GET /readyz": (ANYONE, None),
+    "GET /metrics": ((404,) * 5, None),
     "GET /api/openapi.json": (ANYONE, None),
     "GET /sw.js": (ANYONE, None),
     "GET /manifest.webmanifest": (ANYONE, None),

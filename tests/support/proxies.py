@@ -64,10 +64,10 @@ def _running(program, arguments, port):
 
 
 @contextmanager
-def nginx(*servers, bare=False):
+def nginx(*servers, bare=False, extra=""):
     """deploy/nginx.conf before the servers, or with `bare` a proxy_pass and nothing else.
 
-    What it yields stands in for a server in `person.on(...)`.
+    `extra` holds more directives. What it yields stands in for a server in `person.on(...)`.
     """
     with _folder() as folder, ExitStack() as clients:
         port, plain_port = free_port(), free_port()
@@ -85,7 +85,8 @@ def nginx(*servers, bare=False):
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         spools = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
         (folder / "nginx.conf").write_text(
-            f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {spools}\n{site} }}"
+            f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {spools}\n"
+            f"{extra}\n{site} }}"
         )
         with _running("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], port), clients:
             yield SimpleNamespace(

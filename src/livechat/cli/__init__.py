@@ -24,6 +24,7 @@ COMMANDS = {
     "backup": "keeping:backup",
     "restore": "keeping:restore",
     "export": "keeping:export",
+    "doctor": "doctor",
     "import": "importing",
 }
 

@@ -11,7 +11,10 @@ PEM_FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--workers", default=1, type=click.IntRange(min=1), help="Processes, one a core.")
 @click.option("--certfile", type=PEM_FILE, help="Certificate chain, for HTTPS and HTTP/2.")
 @click.option("--keyfile", type=PEM_FILE, help="The certificate's private key.")
-def command(host: str, port: int, workers: int, certfile: str | None, keyfile: str | None) -> None:
+@click.option("--demo", is_flag=True, help="A throwaway workspace with made-up history.")
+def command(
+    host: str, port: int, workers: int, certfile: str | None, keyfile: str | None, demo: bool
+) -> None:
     """Run the chat server."""
     # Imported here because `livechat --help` loads this module.
     from livechat.server import serve
@@ -20,4 +23,4 @@ def command(host: str, port: int, workers: int, certfile: str | None, keyfile: s
     if bool(certfile) != bool(keyfile):
         raise click.UsageError("--certfile and --keyfile go together.")
     tls = Tls(certfile, keyfile) if certfile and keyfile else None
-    serve(load_settings(), host, port, workers, tls)
+    serve(load_settings(), host, port, workers, tls, demo)

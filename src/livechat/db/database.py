@@ -67,6 +67,10 @@ class Database:
     def connections_idle(self) -> int:
         return len(self._idle)
 
+    @property
+    def queue_length(self) -> int:
+        return self._slots.statistics().tasks_waiting
+
     async def fetch(self, query: str, parameters: Parameters = ()) -> list[Row]:
         """Run one statement in autocommit. `json` columns come as bytes."""
         return await self.run(lambda connection: rows(connection, query, parameters))

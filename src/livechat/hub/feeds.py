@@ -13,6 +13,7 @@ SWEEP_SLICE = 64  # Sockets written between two turns for everything else, such 
 
 class Feeds:
     def __init__(self, log: Log) -> None:
+        self.absorbed: list[Message] = []  # Those of the latest news that anyone here follows.
         self._log = log
         self._feeds: dict[frozenset[int], Feed] = {}
         self._by_channel: dict[int | None, set[Feed]] = {}
@@ -39,6 +40,7 @@ class Feeds:
         """Gives the feeds that changed."""
         fresh: dict[Feed, list[Message]] = defaultdict(list)
         stale = set(self._feeds.values()) if reload else set()
+        self.absorbed = [each for at, each in news.messages or () if at in self._by_channel]
         for channel_id, message in news.messages or ():
             for feed in self._by_channel.get(channel_id, ()):
                 fresh[feed].append(message)

@@ -18,6 +18,7 @@ from livechat.hub.audience import Audience, Viewer
 from livechat.hub.collector import Collector
 from livechat.hub.feed import Feed
 from livechat.hub.feeds import Feeds, sweep
+from livechat.hub.lag import Lag
 from livechat.hub.views import Views
 from livechat.wakeup import Busy, Wakeup
 
@@ -47,6 +48,8 @@ class Hub:
         self.observers: list[Callable[[News, bool], None]] = []  # Get each read, and `reload`.
         self.slots: Counter[tuple[Slot, int]] = Counter()
         self.stopping = False
+        self.resumes = self.resets = 0
+        self.lag = Lag()
         self._log = log
         self._pulse_position = 0
         self._read_at = 0.0
@@ -132,6 +135,7 @@ class Hub:
         finally:
             this_round.applied.set()
         await sweep(changed, self.position)
+        self.lag.delivered(self.feeds.absorbed)
         return True
 
     async def _apply_news(self, newcomers: list[Viewer]) -> list[Feed]:

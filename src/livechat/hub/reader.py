@@ -43,6 +43,7 @@ class Reader(Wakeup):
                 if feed is not self._feed:
                     continue
                 feed.learn(self.position, stored, page, version)
+                self._hub.resets += self.position is not None and not stored.honoured
             self.position = page.cursor
             self._read_version = None if page.more else version
             return page

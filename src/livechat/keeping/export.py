@@ -14,6 +14,7 @@ from livechat.db.migrate import migrations
 from livechat.errors import Conflict, LivechatError
 from livechat.keeping.snapshot import Snapshot, Summary, open_snapshot, summarise
 from livechat.settings import Settings
+from livechat.sse.frames import escape_line_separators
 
 FORMAT = 1
 
@@ -72,8 +73,6 @@ _QUERIES = {
 # JSON escapes these two characters, so with them as CSV's own COPY escapes nothing more.
 _AS_LINES = r"""COPY (SELECT row_to_json(line) FROM ({}) line)
                 TO STDOUT (FORMAT CSV, QUOTE E'\x01', DELIMITER E'\x02')"""
-# JSON allows these as they are, but some readers end a line there.
-_LINE_ENDS = {chr(code).encode(): rb"\u%04x" % code for code in (0x85, 0x2028, 0x2029)}
 
 
 def export(settings: Settings, folder: Path) -> Summary:
@@ -92,9 +91,7 @@ def export(settings: Settings, folder: Path) -> Summary:
 def _write_lines(snapshot: Snapshot, query: str, path: Path) -> None:
     with path.open("xb") as file:
         for chunk in snapshot.copy(SQL(_AS_LINES).format(SQL(query))):
-            for raw, escaped in _LINE_ENDS.items():
-                chunk = chunk.replace(raw, escaped)
-            file.write(chunk)
+            file.write(escape_line_separators(bytes(chunk)))
 
 
 def _copy_files(snapshot: Snapshot, uploads: Path, folder: Path) -> list[str]:

@@ -17,7 +17,9 @@ from livechat.server.supervisor import supervise
 from livechat.settings import Settings
 
 
-def serve(settings: Settings, host: str, port: int, workers: int, tls: Tls | None) -> None:
+def serve(
+    settings: Settings, host: str, port: int, workers: int, tls: Tls | None, demo: bool = False
+) -> None:
     configure_logging(settings)
     for number in stop_signals():  # Until the workers run; unwinding stops the private cluster.
         signal.signal(number, lambda *_: sys.exit(0))
@@ -25,6 +27,10 @@ def serve(settings: Settings, host: str, port: int, workers: int, tls: Tls | Non
         tls.check()
     with ExitStack() as stack:
         sockets = [stack.enter_context(each) for each in listen(host, port, workers)]
+        if demo:
+            from livechat.demo import demo_workspace
+
+            settings = stack.enter_context(demo_workspace())
         url = stack.enter_context(database_url(settings))
         migrate(url)
         ready = partial(greet, settings, url, address_of(sockets[0], tls))

@@ -20,6 +20,7 @@ from livechat.server.signals import watch_signals
 from livechat.server.sockets import BACKLOG, Tls
 from livechat.settings import Settings, load_settings
 from livechat.web.app import create_app
+from livechat.web.metrics.workers import SUPERVISED
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +81,7 @@ def _give_up() -> None:
 
 
 def _work_for_supervisor(descriptor: str, *tls: str) -> None:
+    os.environ[SUPERVISED] = "1"
     settings = load_settings()
     configure_logging(settings)
     line = trio.socket.socket(fileno=os.dup(sys.stdin.fileno()))

@@ -9,7 +9,10 @@ _LINE_SEPARATORS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2
 
 def encode(value: object) -> bytes:
     """One line of JSON: an event's data, and the body of its REST twin."""
-    data = _encode(value)
+    return escape_line_separators(_encode(value))
+
+
+def escape_line_separators(data: bytes) -> bytes:
     if not data.isascii():
         for raw, escaped in _LINE_SEPARATORS.items():
             data = data.replace(raw, escaped)

@@ -34,6 +34,8 @@ from livechat.hub.lease import Lease
 from livechat.hub.listener import Listener
 from livechat.hub.wake import Wakers
 from livechat.settings import Settings
+from livechat.web.metrics.reading import take_reading
+from livechat.web.metrics.workers import Workers
 from livechat.web.proxies import Proxies
 
 
@@ -65,6 +67,8 @@ class Services:
         self.call_rate = PerMinute(limits.CALL_ACTIONS_PER_MINUTE, "calls, joins and invitations")
         self.signal_rate = PerMinute(limits.SIGNALS_PER_MINUTE, "signals")
         self.call_timer = CallTimer(Ledger(db))
+        reading = partial(take_reading, db, self.hub, self.listener)
+        self.workers = Workers(settings.data_path, reading)
         self.hub.observers += [self.clearer.observe, self.indexer.observe, self.call_timer.observe]
         self.hub.observers += [self.wakers.observe, self._observe]
 
@@ -77,6 +81,8 @@ class Services:
         nursery.start_soon(self.clearer.run)
         nursery.start_soon(self.indexer.run)
         nursery.start_soon(keep_house, self.db, self.settings.retention_days, self.indexer.wake)
+        if self.settings.metrics_token:
+            nursery.start_soon(self.workers.run)
 
     def _observe(self, news: News, reload: bool) -> None:
         if reload:

@@ -7,6 +7,7 @@ import trio
 
 from livechat.cursor import parse_cursor
 from livechat.errors import Unavailable
+from livechat.limits import PROBE_SECONDS
 from livechat.nursery import Stream, open_lifetime, stream_events
 from livechat.sse import frames
 from livechat.sse.connection import connection_of
@@ -19,6 +20,7 @@ from livechat.web.wire import SIGNAL, STREAM
 RECYCLE_RETRY = (0.2, 0.6)  # Seconds; a recycle should go unnoticed.
 OUTAGE_RETRY = (0.5, 2.0)  # Spreads the crowd that comes back after a stop.
 WAKE_INTERVAL = 0.1
+PROBE_PAUSE = 0.2  # Some proxies pass on whatever comes with the headers, and hold only the rest.
 
 _WAKE = frames.event("wake", b"")
 _HEADERS = [
@@ -31,10 +33,14 @@ _HEADERS = [
 @route("GET", "/events", direct=True, access="anyone", wire=STREAM)
 async def events(call: Call, query: WatchMessages) -> None:
     """The stream: every event, resuming from `Last-Event-ID`. It needs a login."""
+    if "probe" in call.query:
+        await _probe(call)
+        return
     hub, lease = call.services.hub, call.services.lease
     after = parse_cursor(call.headers.get("last-event-id") or query.after)
 
     async def run(stream: Stream) -> None:
+        hub.resumes += after is not None
         tab = (call.caller.id, query.client)
         with lease.online(tab):
             with trio.move_on_after(1):  # So that the first `online_users` has the caller in it.
@@ -79,6 +85,17 @@ async def _serve(
     except Unavailable:
         outbox = await _start(call, OUTAGE_RETRY)
     await outbox.close(frames.retry(random.uniform(*OUTAGE_RETRY)) if hub.stopping else None)
+
+
+async def _probe(call: Call) -> None:
+    """For `livechat doctor`: a stream of nothing, at the very path that a proxy must not buffer."""
+    outbox = await _start(call, OUTAGE_RETRY)
+    with trio.move_on_after(PROBE_SECONDS):
+        await trio.sleep(PROBE_PAUSE)
+        await outbox.send(frames.KEEPALIVE)
+        while (await call.receive())["type"] != "http.disconnect":
+            pass
+    await outbox.close()
 
 
 async def _start(call: Call, retry: tuple[float, float]) -> Outbox:

@@ -1,0 +1,43 @@
+"""`livechat serve --demo`: a workspace in a temporary folder, with made-up history."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import trio
+
+from livechat.chat import passwords
+from livechat.db.cluster import database_url
+from livechat.db.connecting import connected
+from livechat.db.migrate import migrate
+from livechat.demo.filling import fill
+from livechat.demo.story import GUEST
+from livechat.settings import Settings, load_settings
+
+# Whatever could lead to real data, or delete the demo's.
+_IGNORED = ("DATABASE_URL", "LISTEN_URL", "FILES_DIR", "RETENTION_DAYS")
+
+
+@contextmanager
+def demo_workspace() -> Iterator[Settings]:
+    """Changes this process's environment, from which workers read their settings."""
+    with tempfile.TemporaryDirectory(prefix="livechat-demo-") as folder:
+        for name in _IGNORED:
+            os.environ.pop(f"LIVECHAT_{name}", None)
+        os.environ["LIVECHAT_DATA_DIR"] = folder
+        settings = load_settings()
+        password = secrets.token_hex(6)
+        with database_url(settings) as url:
+            migrate(url)
+            with connected(url) as connection:
+                fill(connection, settings.files_path, trio.run(passwords.hash_new, password))
+            print(
+                "This is a demo: its people are made up, and it is deleted when it stops.\n"
+                f"Log in as {GUEST} with the password {password}\n"
+                "For the other side of a conversation, use otter and the same password "
+                "in a private window.",
+                flush=True,
+            )
+            yield settings

@@ -1,0 +1,97 @@
+"""Writes the story as plain rows. The server renders and indexes them like any written in SQL."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from PIL import Image, ImageDraw
+
+from livechat.chat.files.disk import store_file
+from livechat.demo.story import ANIMALS, BOT, GUEST, ROOMS, Line, Room
+
+Connection = psycopg.Connection[Any]
+
+UNREAD_HOURS = 3
+
+_ACCOUNT = "(SELECT id FROM account WHERE username = %s)"
+
+
+def fill(connection: Connection, files: Path, password_hash: str) -> None:
+    for name in (GUEST, *ANIMALS, BOT):
+        connection.execute(
+            """INSERT INTO account (username, display_name, is_admin, is_bot, password_hash)
+               VALUES (%s, %s, %s, %s, %s)""",
+            [
+                name,
+                "Guest" if name == GUEST else f"Sample {name.title()}",
+                name == GUEST,
+                name == BOT,
+                None if name == BOT else password_hash,
+            ],
+        )
+    for name, room in ROOMS.items():
+        channel_id, previous = _add_room(connection, name, room), None
+        for line in room.lines:
+            previous = _add_line(connection, channel_id, line, previous)
+            _adorn(connection, files, previous, line, room)
+    connection.execute(
+        f"""SELECT move_marks(json_agg(mark)) FROM (
+                SELECT {_ACCOUNT} AS account_id, c.name AS channel, max(m.id) AS message_id
+                FROM message m JOIN channel c ON c.id = m.channel_id
+                WHERE m.created_at < now() - %s * interval '1 hour' GROUP BY c.name
+            ) mark""",
+        [GUEST, UNREAD_HOURS],
+    )
+
+
+def _add_room(connection: Connection, name: str, room: Room) -> int:
+    [(channel_id,)] = connection.execute(
+        """INSERT INTO channel (name, kind, topic) VALUES (%s, %s, %s)
+           ON CONFLICT (name) WHERE name IS NOT NULL DO UPDATE SET topic = excluded.topic
+           RETURNING id""",
+        [name, room.kind, room.topic],
+    )
+    connection.execute(
+        """INSERT INTO membership SELECT %s, id FROM account WHERE username = ANY (%s)
+           ON CONFLICT DO NOTHING""",
+        [channel_id, list(room.members)],
+    )
+    return int(channel_id)
+
+
+def _add_line(connection: Connection, channel_id: int, line: Line, previous: int | None) -> int:
+    [(message_id,)] = connection.execute(
+        f"""INSERT INTO message (channel_id, author_id, text, reply_to, created_at)
+            VALUES (%s, {_ACCOUNT}, %s, %s, now() - %s * interval '1 hour') RETURNING id""",
+        [channel_id, line.author, line.text, previous if line.is_reply else None, line.hours_ago],
+    )
+    return int(message_id)
+
+
+def _adorn(connection: Connection, files: Path, message_id: int, line: Line, room: Room) -> None:
+    others = [name for name in ANIMALS if name in room.members and name != line.author]
+    for emoji, name in zip(line.reactions, others, strict=False):
+        connection.execute(
+            f"INSERT INTO reaction VALUES (%s, %s, {_ACCOUNT})", [message_id, emoji, name]
+        )
+    if line.is_pinned:
+        connection.execute(
+            "INSERT INTO pin SELECT id, channel_id FROM message WHERE id = %s", [message_id]
+        )
+    if line.has_chart:
+        connection.execute(
+            f"""INSERT INTO file
+                    (id, name, size, type, width, height, has_thumbnail, message_id, owner_id)
+                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, {_ACCOUNT})""",
+            [*store_file(files, "pond-level.png", [_chart()]), message_id, line.author],
+        )
+
+
+def _chart() -> bytes:
+    image, saved = Image.new("RGB", (640, 320), "aliceblue"), io.BytesIO()
+    for day, level in enumerate((41, 43, 42, 55, 60, 72, 84, 93)):
+        left = 40 + 72 * day
+        ImageDraw.Draw(image).rectangle((left, 300 - 3 * level, left + 56, 300), "steelblue")
+    image.save(saved, "PNG")
+    return saved.getvalue()

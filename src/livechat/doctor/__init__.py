@@ -1,0 +1,17 @@
+"""Checks of an installation. None of them changes it."""
+
+from collections.abc import Iterator
+
+from livechat.doctor.database import check_database
+from livechat.doctor.finding import Finding
+from livechat.doctor.machine import check_open_files, check_uploads
+from livechat.doctor.stream import check_stream
+from livechat.settings import Settings
+
+
+def examine(settings: Settings, url: str | None) -> Iterator[Finding]:
+    yield from check_database(settings)
+    yield check_open_files()
+    yield check_uploads(settings.files_path)
+    if url:
+        yield from check_stream(url)

@@ -1,0 +1,8 @@
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warning", "problem"]
+    subject: str
+    seen: str
+    advice: str = ""

@@ -1,0 +1,23 @@
+import re
+
+from tests.support import eventually
+from tests.support.files import upload
+
+
+def test_the_demo_is_lived_in_and_leaves_no_trace(start_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    server = start_server(args=["--demo", "--workers", "2"], files_dir=tmp_path / "real-files")
+    username, password = re.search(r"Log in as (\w+) with the password (\w+)", server.log).groups()
+    guest = server.stranger()
+    guest.post("/api/login", json={"username": username, "password": password}).raise_for_status()
+
+    assert guest.get_json("/api/channel_unreads")["unreads"]["dam"] == 2
+    assert eventually(lambda: guest.get_json("/api/mentions")["mentions"])[0]["channel"] == "dam"
+    assert guest.get_json("/api/search", q="from:beaver spillway")["messages"]
+    [chart] = guest.get_json("/api/search", q="has:file")["messages"][0]["files"]
+    assert guest.get(chart["thumbnail"]).status_code == 200
+    guest.post_message("general", "mine", files=[upload(guest)["id"]])
+
+    assert server.stop() == 0
+    assert [*tmp_path.iterdir()] == [] and not server.data_dir.exists()
+    assert server.sql("SELECT to_regclass('account')") == [(None,)]

@@ -1,0 +1,57 @@
+import resource
+import subprocess
+
+from livechat.doctor.database import check_database
+from livechat.doctor.stream import check_stream
+from livechat.settings import Settings
+from tests.support import free_port
+from tests.support.postgres import sql
+from tests.support.proxies import nginx
+from tests.support.server import LIVECHAT, environment
+
+
+def problems(findings):
+    return [f"{each.subject}: {each.seen}" for each in findings if each.verdict == "problem"]
+
+
+def test_the_command_passes_a_sound_installation_and_fails_a_missing_server(start_server):
+    server = start_server(database_url=None)
+    lines = server.cli("doctor", "--url", server.url).stdout.splitlines()
+    passed = {line.split(maxsplit=1)[1].split(":")[0] for line in lines if line.startswith("ok")}
+    assert passed >= {"database", "durability", "LISTEN", "server", "stream"}
+    failed = server.cli("doctor", "--url", f"http://127.0.0.1:{free_port()}", check=False)
+    assert failed.returncode == 1 and "no answer from" in failed.stdout
+
+
+def test_few_open_files_are_a_warning_and_nothing_is_created(tmp_path):
+    done = subprocess.run(
+        [*LIVECHAT, "doctor"],
+        env=environment(data_dir=tmp_path / "data"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1024)),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "can have 1,024" in done.stdout and "LimitNOFILE" in done.stdout
+    assert "there is none yet" in done.stdout and [*tmp_path.iterdir()] == []
+
+
+def test_a_proxy_is_blamed_only_if_it_buffers(server):
+    with nginx(server, bare=True) as proxy:
+        assert [each.verdict for each in check_stream(proxy.url)] == ["ok", "ok"]
+    with nginx(server, bare=True, extra="proxy_ignore_headers X-Accel-Buffering;") as proxy:
+        [problem] = problems(check_stream(proxy.url))
+    assert "a proxy buffers it" in problem
+
+
+def test_an_unsafe_or_deaf_or_absent_database_is_named(database_url, postgres):
+    [(name,)] = sql(database_url, "SELECT current_database()")
+    sql(database_url, f"ALTER DATABASE {name} SET synchronous_commit = off")
+    found = problems(check_database(Settings(database_url=database_url, listen_url=postgres.url)))
+    assert any(each.startswith("durability: synchronous_commit is off") for each in found)
+    assert "LISTEN: a notification did not come back" in found
+    assert sql(database_url, "SELECT to_regclass('migration')") == [(None,)]
+
+    absent = f"postgresql://livechat:hunter2@127.0.0.1:{free_port()}/livechat"
+    [problem] = problems(check_database(Settings(database_url=absent)))
+    assert "unavailable" in problem and "hunter2" not in problem
