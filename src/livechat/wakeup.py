@@ -2,6 +2,8 @@
 
 import trio
 
+WAKE_COST = 8  # Waking a task to write a frame costs about this many direct writes.
+
 
 class Wakeup:
     """Wakes one task. Calls coalesce and never block; one that comes early is kept."""
@@ -11,6 +13,10 @@ class Wakeup:
     def __init__(self) -> None:
         self._pending = False
         self._task: trio.lowlevel.Task | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._task is not None
 
     def wake(self) -> None:
         if self._task is None:

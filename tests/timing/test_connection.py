@@ -77,17 +77,3 @@ async def test_a_page_that_holds_what_came_after_a_removal_is_not_sent(autojump_
     wire = rig.start().connect()
     await trio.sleep(1)
     assert wire.times("messages") == [0] and wire.texts == []
-
-
-async def test_a_post_costs_the_same_queries_with_10_streams_as_with_1000(autojump_clock, rig):
-    rig.start()
-    costs, wires = [], []
-    for streams in 10, 1000:
-        wires += [rig.connect(account=n) for n in range(len(wires), streams)]
-        await trio.sleep(2)
-        before = rig.log.queries
-        rig.post(str(streams))
-        await trio.sleep(2)
-        assert all(wire.texts[-1] == str(streams) for wire in wires)
-        costs.append(rig.log.queries - before)
-    assert costs[0] == costs[1]

@@ -8,7 +8,6 @@ from livechat.chat import access
 from livechat.chat.access import Standing
 from livechat.chat.messages import Message, fill_in_html
 from livechat.chat.store import Store
-from livechat.db.database import rows
 
 RECENT_MESSAGES = 50
 PAGE_MESSAGES = 200
@@ -26,6 +25,7 @@ class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
     channel_id: int | None
     account_id: int | None
     channel_kind: str | None
+    ordinal: int | None = None  # Of the latest of these posts.
 
 
 class News(msgspec.Struct):
@@ -53,9 +53,9 @@ class Log:
         self._store = store
 
     async def news(self, after: int, after_pulse: int) -> News:
-        query = f"SELECT read_log(%s::bigint, %s::bigint, {BULK_EVENTS})"
-        [(news,)] = await self._store.db.run(
-            lambda connection: rows(connection, query, [after, after_pulse]),
+        [(news,)] = await self._store.db.fetch(
+            f"SELECT read_log(%s::bigint, %s::bigint, {BULK_EVENTS})",
+            [after, after_pulse],
             seconds=LOG_SECONDS,
             jump_queue=True,
         )

@@ -9,8 +9,8 @@ from typing import Any
 
 from livechat.hub.audience import Viewer
 from livechat.hub.collector import Collector
-from livechat.hub.views import Subscription, Views
-from livechat.sse import frames
+from livechat.hub.subscription import Subscription
+from livechat.hub.views import Views
 from livechat.sse.outbox import Outbox
 
 
@@ -24,8 +24,9 @@ async def collect(views: Views, viewer: Viewer, outbox: Outbox) -> None:
 
     The query, its minimum interval and its retries are shared with every other stream, in `views`.
     """
-    sent = None
-    with Subscription(views, viewer) as subscription:
+    with Subscription(views, viewer, outbox) as subscription:
         while True:
-            sent = await subscription.state_other_than(sent)
-            await outbox.send(frames.event(views.collector.event, sent))
+            if state := subscription.take():
+                await outbox.send(views.frame(state))
+            await subscription.wait()
+            await outbox.flush()

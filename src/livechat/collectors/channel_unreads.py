@@ -1,7 +1,7 @@
 import msgspec
 
 from livechat.chat.store import Store
-from livechat.collectors._badges import unread_counts, unread_in
+from livechat.collectors._badges import Unreads, load_unreads, posted_in, recounted_in
 from livechat.hub.collector import Collector, by_account
 
 
@@ -11,9 +11,8 @@ class ChannelUnreads(msgspec.Struct):
     unreads: dict[str, int]
 
 
-async def load(store: Store, accounts: list[int]) -> dict[int, ChannelUnreads]:
-    counts = await unread_counts(store, accounts, "public,private")
-    return {account: ChannelUnreads(unreads) for account, unreads in counts.items()}
+async def load(store: Store, accounts: list[int]) -> dict[int, Unreads]:
+    return await load_unreads(store, accounts, "public,private", ChannelUnreads)
 
 
 collector = Collector(
@@ -21,5 +20,6 @@ collector = Collector(
     empty=ChannelUnreads({}),
     key=by_account,
     load=load,
-    concerns=unread_in("public", "private"),
+    concerns=recounted_in("public", "private"),
+    advances=posted_in("public", "private"),
 )

@@ -2,7 +2,7 @@ import msgspec
 
 from livechat.chat.names import conversation_users
 from livechat.chat.store import Store
-from livechat.collectors._badges import unread_counts, unread_in
+from livechat.collectors._badges import Unreads, in_conversations, load_unreads
 from livechat.hub.collector import Collector, by_account
 
 
@@ -18,16 +18,16 @@ class Conversations(msgspec.Struct):
     dms: list[Conversation]
 
 
-async def load(store: Store, accounts: list[int]) -> dict[int, Conversations]:
-    counts = await unread_counts(store, accounts, "direct", order="last_posted DESC, name")
-    return {
-        account: Conversations(
-            [Conversation(name, conversation_users(name), count) for name, count in unreads.items()]
-        )
-        for account, unreads in counts.items()
-    }
+def shape(unreads: dict[str, int]) -> Conversations:
+    return Conversations(
+        [Conversation(name, conversation_users(name), count) for name, count in unreads.items()]
+    )
+
+
+async def load(store: Store, accounts: list[int]) -> dict[int, Unreads]:
+    return await load_unreads(store, accounts, "direct", shape, order="last_posted DESC, name")
 
 
 collector = Collector(
-    event="dms", empty=Conversations([]), key=by_account, load=load, concerns=unread_in("direct")
+    event="dms", empty=Conversations([]), key=by_account, load=load, concerns=in_conversations
 )

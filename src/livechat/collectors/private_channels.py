@@ -1,7 +1,7 @@
 import msgspec
 
 from livechat.chat.store import Store
-from livechat.collectors._badges import unread_counts, unread_in
+from livechat.collectors._badges import Unreads, load_unreads, posted_in, recounted_in
 from livechat.hub.collector import Collector, by_account
 
 
@@ -16,12 +16,12 @@ class PrivateChannels(msgspec.Struct):
     channels: list[PrivateChannel]
 
 
-async def load(store: Store, accounts: list[int]) -> dict[int, PrivateChannels]:
-    counts = await unread_counts(store, accounts, "private")
-    return {
-        account: PrivateChannels([PrivateChannel(*each) for each in unreads.items()])
-        for account, unreads in counts.items()
-    }
+def shape(unreads: dict[str, int]) -> PrivateChannels:
+    return PrivateChannels([PrivateChannel(name, count) for name, count in unreads.items()])
+
+
+async def load(store: Store, accounts: list[int]) -> dict[int, Unreads]:
+    return await load_unreads(store, accounts, "private", shape)
 
 
 collector = Collector(
@@ -29,5 +29,6 @@ collector = Collector(
     empty=PrivateChannels([]),
     key=by_account,
     load=load,
-    concerns=unread_in("private"),
+    concerns=recounted_in("private"),
+    advances=posted_in("private"),
 )

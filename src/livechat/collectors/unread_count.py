@@ -4,11 +4,9 @@ import msgspec
 
 from livechat.chat.log import Change
 from livechat.chat.store import Store
-from livechat.collectors._badges import mentioned, unread_in
+from livechat.collectors._badges import in_conversations, mentioned
 from livechat.hub.audience import Audience
 from livechat.hub.collector import Collector, by_account
-
-_direct = unread_in("direct")
 
 
 class UnreadCount(msgspec.Struct):
@@ -33,7 +31,7 @@ async def load(store: Store, accounts: list[int]) -> dict[int, UnreadCount]:
 
 
 def concerns(change: Change, audience: Audience) -> Iterable[int | None]:
-    return (*_direct(change, audience), *mentioned(change, audience))
+    return (*in_conversations(change, audience), *mentioned(change, audience))
 
 
 collector = Collector(

@@ -32,6 +32,12 @@ class QueryFailed(Exception):
         self.constraint = error.diag.constraint_name
 
 
+class Outage(Unavailable):
+    def __init__(self, error: psycopg.Error) -> None:
+        super().__init__(f"the database is unavailable: {_cause(error)}")
+        self.sqlstate = error.sqlstate
+
+
 def connection_options(url: str) -> dict[str, Any]:
     try:
         return {**_DEFAULTS, **conninfo_to_dict(url), "autocommit": True}
@@ -61,7 +67,7 @@ def connected(url: str) -> Iterator[psycopg.Connection[Any]]:
 def explain(error: psycopg.Error) -> Exception:
     state = error.sqlstate
     if state.startswith(_OUTAGES) if state else isinstance(error, psycopg.OperationalError):
-        return Unavailable(f"the database is unavailable: {_cause(error)}")
+        return Outage(error)
     if isinstance(error, psycopg.errors.ProgramLimitExceeded | psycopg.errors.DataError):
         return BadInput(f"the database cannot hold this value: {_cause(error)}")
     return QueryFailed(error)

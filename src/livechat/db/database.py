@@ -1,34 +1,31 @@
-"""The pool of psycopg connections, and the bridge from Trio to the asyncio loop that they run on.
+"""Queries, and the bridge from Trio to the asyncio loop that psycopg runs on.
 
 Cancelling psycopg in mid-query costs the connection, and still does not say whether the work
 committed. So no cancellation crosses the bridge: a unit of work runs to its end in an asyncio
 task that owns the connection, and a Trio task that is cancelled merely stops waiting for it.
 
-The pool connects on demand, in the unit that needs it. That makes a refusal immediate while
-the database is away, and the first try after its return succeed; psycopg_pool does neither.
+Crossing costs several times what a short statement does. A single statement that finds an idle
+connection therefore stays on this side, and is shielded instead.
 """
 
 import asyncio
 import contextlib
 import contextvars
 import math
-import os
-import select
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import psycopg
 import trio
 import trio_asyncio
-from psycopg.adapt import Buffer, Loader
 
-from livechat.db.connecting import QueryFailed, connection_options, explain
+from livechat.db.connecting import Outage, QueryFailed, explain
+from livechat.db.pool import Connection as Connection
+from livechat.db.pool import Pool
 from livechat.errors import Unavailable
 from livechat.faults import Fault
 
 T = TypeVar("T")
-Connection = psycopg.AsyncConnection[Any]
 Parameters = Sequence[Any] | Mapping[str, Any]
 Row = tuple[Any, ...]
 
@@ -37,22 +34,15 @@ QUEUE_SECONDS = 5  # A queue this long means that the database hangs.
 QUERY_SECONDS = 30  # Longer than any query of ours, shorter than a user's patience.
 ROW_LOCK_SECONDS = 30  # How long a write waits for someone else's open transaction.
 FULL_DISK_SECONDS = 5  # No probe can show that there is room again, so it counts this long.
+_READ_ONLY, _DISK_FULL = "25006", "53100"
 _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 
 
-class _JsonBytes(Loader):
-    """Leaves JSON undecoded, for msgspec to decode straight into its types."""
-
-    def load(self, data: Buffer) -> bytes:
-        return bytes(data)
-
-
 class Database:
-    def __init__(self, url: str, loop: asyncio.AbstractEventLoop, *, pooled: bool) -> None:
-        self.url = url
+    def __init__(self, pool: Pool, loop: asyncio.AbstractEventLoop) -> None:
+        self.url = pool.url
         self._loop = loop
-        self._pooled = pooled
-        self._idle: list[Connection] = []
+        self._pool = pool
         self._slots = trio.Semaphore(POOL_SIZE)
         self._running: set[asyncio.Task[Any]] = set()
         self._outage = Fault("the database")
@@ -65,15 +55,39 @@ class Database:
 
     @property
     def connections_idle(self) -> int:
-        return len(self._idle)
+        return len(self._pool.idle)
 
     @property
     def queue_length(self) -> int:
         return self._slots.statistics().tasks_waiting
 
-    async def fetch(self, query: str, parameters: Parameters = ()) -> list[Row]:
-        """Run one statement in autocommit. `json` columns come as bytes."""
-        return await self.run(lambda connection: rows(connection, query, parameters))
+    async def fetch(
+        self,
+        query: str,
+        parameters: Parameters = (),
+        *,
+        seconds: float = QUERY_SECONDS,
+        jump_queue: bool = False,
+    ) -> list[Row]:
+        """Run one statement in autocommit. `json` columns come as bytes.
+
+        Only the hub may jump the queue.
+        """
+        release = await self._take_slot(jump_queue)
+        connection = self._pool.take_idle()
+        if connection is None:
+            return await self._across(lambda new: rows(new, query, parameters), seconds, release)
+        connection.waits_in_trio = True
+        try:
+            with trio.move_on_after(seconds, shield=True):
+                return await rows(connection, query, parameters)
+            failure: Exception = _too_slow()
+        except psycopg.Error as error:
+            failure = explain(error)
+        finally:
+            self._pool.give_back(connection)
+            release()
+        raise self._noted(failure)
 
     async def value(self, query: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
@@ -107,38 +121,10 @@ class Database:
         return await outwait_locks(lambda: self.run(unit))
 
     async def run(
-        self,
-        work: Callable[[Connection], Awaitable[T]],
-        *,
-        seconds: float = QUERY_SECONDS,
-        jump_queue: bool = False,
+        self, work: Callable[[Connection], Awaitable[T]], *, seconds: float = QUERY_SECONDS
     ) -> T:
-        """Run asyncio code on a connection in autocommit. Only the hub may jump the queue."""
-        if not jump_queue:
-            await self._queue_for_slot()
-
-        async def unit() -> T:
-            try:
-                return await self._on_connection(work, seconds)
-            finally:
-                if not jump_queue:
-                    self._slots.release()
-
-        self.queries += 1
-        try:
-            return await self.bridge(unit)
-        except Unavailable as error:
-            self._outage.failed(error)
-            raise
-
-    async def _queue_for_slot(self) -> None:
-        try:
-            self._slots.acquire_nowait()
-        except trio.WouldBlock:
-            with trio.move_on_after(QUEUE_SECONDS) as queue:
-                await self._slots.acquire()
-            if queue.cancelled_caught:
-                raise Unavailable("the database does not answer in time") from None
+        """Run asyncio code on a connection in autocommit."""
+        return await self._across(work, seconds, await self._take_slot(jump_queue=False))
 
     async def bridge(self, work: Callable[[], Awaitable[T]]) -> T:
         """Run asyncio code to its end, whether or not the caller stays to hear of it."""
@@ -167,45 +153,48 @@ class Database:
             raise errors.pop() if errors else Unavailable("the server is stopping")
         return results[0]
 
-    async def _on_connection(self, work: Callable[[Connection], Awaitable[T]], seconds: float) -> T:
+    async def _take_slot(self, jump_queue: bool) -> Callable[[], None]:
+        """Gives the function that frees it."""
+        self.queries += 1
+        if jump_queue:
+            return lambda: None
         try:
-            connection = await self._take()
-            watchdog = self._loop.call_later(seconds, _sever, connection)
-            try:
+            self._slots.acquire_nowait()
+        except trio.WouldBlock:
+            with trio.move_on_after(QUEUE_SECONDS) as queue:
+                await self._slots.acquire()
+            if queue.cancelled_caught:
+                raise _too_slow() from None
+        return self._slots.release
+
+    async def _across(
+        self,
+        work: Callable[[Connection], Awaitable[T]],
+        seconds: float,
+        release: Callable[[], None],
+    ) -> T:
+        async def unit() -> T:
+            with contextlib.ExitStack() as undo:
+                undo.callback(release)
+                connection = await self._pool.take()
+                undo.callback(self._pool.give_back, connection)
+                undo.callback(self._loop.call_later(seconds, connection.sever).cancel)
                 return await work(connection)
-            finally:
-                watchdog.cancel()
-                if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-                    self._idle.append(connection)
-                else:
-                    await connection.close()
-        except psycopg.errors.ReadOnlySqlTransaction:
+
+        try:
+            return await self.bridge(unit)
+        except Unavailable as error:
+            raise self._noted(error) from None
+
+    def _noted(self, error: Exception) -> Exception:
+        if isinstance(error, Outage) and error.sqlstate == _READ_ONLY:
             # After a failover, or a change of the default, only new connections can write.
-            await self._close_idle()
-            raise
-        except psycopg.errors.DiskFull:
+            self._pool.close()
+        elif isinstance(error, Outage) and error.sqlstate == _DISK_FULL:
             self._full_until = trio.current_time() + FULL_DISK_SECONDS
-            raise
-
-    async def _take(self) -> Connection:
-        while self._idle:
-            connection = self._idle.pop()
-            if not _has_input(connection):
-                return connection
-            # A server speaks unasked only to say goodbye.
-            await connection.close()
-        connection = await psycopg.AsyncConnection.connect(**connection_options(self.url))
-        connection.adapters.register_loader("json", _JsonBytes)
-        if self._pooled:
-            connection.prepare_threshold = None
-        else:
-            connection.prepare_threshold = 1
-            await connection.execute("SET jit = off")
-        return connection
-
-    async def _close_idle(self) -> None:
-        while self._idle:
-            await self._idle.pop().close()
+        if isinstance(error, Unavailable):
+            self._outage.failed(error)
+        return error
 
 
 async def rows(connection: Connection, query: str, parameters: Parameters = ()) -> list[Row]:
@@ -233,21 +222,10 @@ async def outwait_locks(attempt: Callable[[], Awaitable[T]]) -> T:
 @contextlib.asynccontextmanager
 async def open_database(url: str, *, pooled: bool = False) -> AsyncIterator[Database]:
     """`pooled` says that a transaction pooler is in between, so that no session state lasts."""
-    async with trio_asyncio.open_loop() as loop:
-        database = Database(url, loop, pooled=pooled)
-        try:
-            yield database
-        finally:
-            with trio.move_on_after(1, shield=True):
-                await database.bridge(database._close_idle)
+    with contextlib.closing(Pool(url, pooled=pooled)) as pool:
+        async with trio_asyncio.open_loop() as loop:
+            yield Database(pool, loop)
 
 
-def _has_input(connection: Connection) -> bool:
-    poll = select.poll()
-    poll.register(connection.fileno(), select.POLLIN)
-    return bool(poll.poll(0))
-
-
-def _sever(connection: Connection) -> None:
-    with contextlib.suppress(OSError), socket.socket(fileno=os.dup(connection.fileno())) as twin:
-        twin.shutdown(socket.SHUT_RDWR)
+def _too_slow() -> Unavailable:
+    return Unavailable("the database does not answer in time")

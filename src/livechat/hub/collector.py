@@ -11,6 +11,7 @@ from livechat.chat.store import Store
 from livechat.hub.audience import Audience, Viewer
 
 Key = TypeVar("Key")
+Concerns = Callable[[Change, Audience], Iterable[Key | None]]
 
 EVERY_KEY: Final[Iterable[Any]] = [object()]
 
@@ -20,6 +21,19 @@ class Expiring(NamedTuple):
 
     state: msgspec.Struct
     seconds: float
+
+
+class Counting:
+    """A state that follows from the channels' latest ordinals, so that a post needs no query."""
+
+    __slots__ = ()
+
+    def at(self, ordinals: Mapping[int, int]) -> msgspec.Struct:
+        """The state as it was loaded, moved on to any of these ordinals that is higher."""
+        raise NotImplementedError
+
+
+State = msgspec.Struct | Expiring | Counting
 
 
 def by_account(viewer: Viewer) -> int:
@@ -38,9 +52,11 @@ class Collector(Generic[Key]):
     # Viewers with the same key share one state.
     key: Callable[[Viewer], Key | None]
     # One query for many keys.
-    load: Callable[[Store, list[Key]], Awaitable[Mapping[Key, msgspec.Struct | Expiring]]]
+    load: Callable[[Store, list[Key]], Awaitable[Mapping[Key, State]]]
     # The keys whose state a change may alter, or EVERY_KEY.
-    concerns: Callable[[Change, Audience], Iterable[Key | None]]
+    concerns: Concerns[Key]
+    # The keys whose Counting state it only moves on.
+    advances: Concerns[Key] | None = None
 
     # The minimum interval grows with the audience, from the shortest to the longest.
     shortest_interval: float = 0.1

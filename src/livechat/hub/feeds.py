@@ -7,6 +7,7 @@ import trio
 from livechat.chat.log import MESSAGE_KINDS, Log, News
 from livechat.chat.messages import Message
 from livechat.hub.feed import Feed
+from livechat.wakeup import WAKE_COST
 
 SWEEP_SLICE = 64  # Sockets written between two turns for everything else, such as the next post.
 
@@ -68,7 +69,7 @@ async def sweep(feeds: list[Feed], position: int) -> None:
             if reader.position != after:
                 after = reader.position
                 page = feed.recall(after, position)
-            reader.hand(page)
-            written += 1
-            if not written % SWEEP_SLICE:
+            written += WAKE_COST if reader.hand(page) else 1
+            if written >= SWEEP_SLICE:
+                written = 0
                 await trio.lowlevel.checkpoint()

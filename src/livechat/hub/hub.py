@@ -41,6 +41,7 @@ class Hub:
     def __init__(self, store: Store, log: Log, collectors: Iterable[Collector[Any]]) -> None:
         self.store = store
         self.position = 0
+        self.ordinals: dict[int, int] = {}  # Of the channels that have had a post lately.
         self.audience = Audience()
         self.feeds = Feeds(log)
         self.views = {collector.event: Views(self, collector) for collector in collectors}
@@ -157,6 +158,7 @@ class Hub:
 
         self.position, self._pulse_position = news.head, news.pulse_head
         self._read_at = time.time()
+        self._advance_ordinals(news, reload)
         changed = self.feeds.absorb(news, reload=reload)
         if news.changes or reload:
             for views in self.views.values():
@@ -164,3 +166,11 @@ class Hub:
             for observe in self.observers:
                 observe(news, reload)
         return changed
+
+    def _advance_ordinals(self, news: News, reload: bool) -> None:
+        if reload:
+            self.ordinals.clear()
+        for change in news.changes:
+            if change.kind == "post" and change.channel_id and change.ordinal:
+                known = self.ordinals.get(change.channel_id, 0)
+                self.ordinals[change.channel_id] = max(known, change.ordinal)

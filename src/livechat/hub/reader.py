@@ -60,14 +60,18 @@ class Reader(Wakeup):
                 self._outbox = None
                 feed.parked.pop(self, None)
 
-    def hand(self, page: Page | None) -> None:
-        """The sweep's shortcut: it does what this reader's task would do, if it can at once."""
+    def hand(self, page: Page | None) -> bool:
+        """The sweep's shortcut: do what this reader's task would, if that takes no waiting.
+
+        True if the task had to be woken after all.
+        """
         outbox = self._outbox
         if outbox and page and page.has_news and not page.more and outbox.offer(page.frame):
             self.position = page.cursor
             if not outbox.stalled:
-                return
+                return False
         self._unpark()
+        return True
 
     def realign(self) -> None:
         self._unpark()

@@ -3,72 +3,24 @@
 import math
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import trio
 
 from livechat.chat.log import Change
 from livechat.faults import Fault
-from livechat.hub.audience import Viewer
-from livechat.hub.collector import EVERY_KEY, Collector, Expiring
-from livechat.sse.frames import encode
-from livechat.wakeup import Wakeup
+from livechat.hub.collector import EVERY_KEY, Collector, Concerns, Counting, Expiring
+from livechat.hub.subscription import Subscription, View
+from livechat.sse import frames
+from livechat.wakeup import WAKE_COST, Wakeup
 
 if TYPE_CHECKING:
     from livechat.hub.hub import Hub
 
-KEYS_PER_QUERY = 1000
+KEYS_PER_QUERY = 200
 RETRY_SECONDS = 0.5
-WAKE_SLICE = 16  # Collector tasks woken at a time: Trio runs them all before anything else.
-YIELD_SECONDS = 0.5  # How long a round of wake-ups may wait, in all, for messages to go first.
-
-
-class View:
-    __slots__ = ("data", "key", "loaded", "loading", "not_before", "subscriptions")
-
-    def __init__(self, key: object) -> None:
-        self.key = key
-        self.data: bytes | None = None
-        self.loaded = 0  # The number of the load that gave `data`.
-        self.loading = 0
-        self.not_before = -math.inf
-        self.subscriptions: set[Subscription] | list[Subscription] = []
-
-
-class Subscription(Wakeup):
-    """A viewer's hold on the view that its key names."""
-
-    __slots__ = ("_viewer", "_views", "stale_through", "view")
-
-    view: View
-    stale_through: int  # Loads up to this number began too early to count as current.
-
-    def __init__(self, views: "Views", viewer: Viewer) -> None:
-        super().__init__()
-        self._views = views
-        self._viewer = viewer
-
-    def __enter__(self) -> Self:
-        self._views.attach(self, self._views.collector.key(self._viewer))
-        self._viewer.followers.append(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._viewer.followers.remove(self)
-        self._views.detach(self)
-
-    async def state_other_than(self, known: bytes | None) -> bytes:
-        while True:
-            data = self.view.data
-            if data is not None and data != known and self.view.loaded > self.stale_through:
-                return data
-            await self.wait()
-
-    def realign(self) -> None:
-        if (key := self._views.collector.key(self._viewer)) != self.view.key:
-            self._views.detach(self)
-            self._views.attach(self, key)
-            self.wake()
+SLICE = 24  # Frames written at a time, between which a message can go first.
+YIELD_SECONDS = 0.5  # How long one round may wait, in all, for messages to go first.
 
 
 class Views:
@@ -76,15 +28,22 @@ class Views:
         self.collector = collector
         self.failures = 0
         self._hub = hub
-        self._empty = encode(collector.empty)
+        self._empty = frames.encode(collector.empty)
+        self._framed = self._empty, frames.event(collector.event, self._empty)
         self._views: dict[object, View] = {}
         self._loads = 0
-        self._dirty: set[object] = set()
+        self._dirty: set[object] = set()  # Keys that need a query.
+        self._behind: set[object] = set()  # Keys that only need counting again.
         self._expiries: dict[object, float] = {}
         self._changed = Wakeup()
         self._awaited: dict[Subscription, None] = {}
         self._newcomers = Wakeup()
         self._fault = Fault(f"the {collector.event} collector")
+
+    def frame(self, state: bytes) -> frames.Frame:
+        if state is not self._framed[0]:
+            self._framed = state, frames.event(self.collector.event, state)
+        return self._framed[1]
 
     def attach(self, subscription: Subscription, key: object) -> None:
         view = self._views.get(key)
@@ -92,14 +51,9 @@ class Views:
             view = self._views[key] = View(key)
             if key is None:
                 view.data, view.loaded = self._empty, 1
-        # Most views have one subscription, and a set costs four times what a list does.
-        if isinstance(view.subscriptions, list) and len(view.subscriptions) > 8:
-            view.subscriptions = set(view.subscriptions)
-        if isinstance(view.subscriptions, list):
-            view.subscriptions.append(subscription)
-        else:
-            view.subscriptions.add(subscription)
-        subscription.view, subscription.stale_through = view, 0
+        subscription.view, subscription.place = view, len(view.subscriptions)
+        view.subscriptions.append(subscription)
+        subscription.stale_through = 0
         if key is not None and not self._is_current(view):
             subscription.stale_through = self._loads
             self._awaited[subscription] = None
@@ -107,26 +61,24 @@ class Views:
 
     def detach(self, subscription: Subscription) -> None:
         view = subscription.view
-        view.subscriptions.remove(subscription)
+        last = view.subscriptions.pop()
+        if last is not subscription:
+            view.subscriptions[subscription.place], last.place = last, subscription.place
         self._awaited.pop(subscription, None)
         if not view.subscriptions:
             del self._views[view.key]
             self._expiries.pop(view.key, None)
 
-    def notice(self, changes: Iterable[Change], *, reload: bool) -> None:
+    def notice(self, changes: list[Change], *, reload: bool) -> None:
         if not self._views:
             return
-        before = len(self._dirty)
-        try:
-            concerned = [self.collector.concerns(each, self._hub.audience) for each in changes]
-        except Exception as error:
-            self._failed(error)
-            concerned = [EVERY_KEY]
-        # Many changes in one channel give the very same set of members.
-        distinct = {id(keys): keys for keys in concerned}
-        for keys in [self._views] if reload or id(EVERY_KEY) in distinct else distinct.values():
-            self._dirty.update(keys)
-        if len(self._dirty) > before:
+        before = len(self._dirty) + len(self._behind)
+        if reload:
+            self._dirty.update(self._views)
+        self._mark(self._dirty, self.collector.concerns, changes)
+        if self.collector.advances:
+            self._mark(self._behind, self.collector.advances, changes)
+        if len(self._dirty) + len(self._behind) > before:
             self._changed.wake()
 
     async def serve_newcomers(self) -> None:
@@ -135,12 +87,11 @@ class Views:
             await self._newcomers.wait()
             while batch := list(islice(self._awaited, KEYS_PER_QUERY)):
                 needed = {each.view for each in batch if each.view.loaded <= each.stale_through}
-                if needed and not await self._refresh(list(needed), YIELD_SECONDS):
-                    continue
-                for subscription in batch:
-                    if subscription.view.loaded > subscription.stale_through:
-                        self._awaited.pop(subscription, None)
-                        subscription.wake()
+                changed = await self._load(list(needed)) if needed else []
+                served = [each for each in batch if each.view.loaded > each.stale_through]
+                for subscription in served:
+                    self._awaited.pop(subscription, None)
+                await self._deliver(served + _subscriptions(changed), YIELD_SECONDS / 10)
 
     async def follow_changes(self) -> None:
         while True:
@@ -150,99 +101,131 @@ class Views:
                 with trio.move_on_at(look_again):
                     await self._changed.wait()
                 continue
+            readers = sum(len(view.subscriptions) for view in due)
             for start in range(0, len(due), KEYS_PER_QUERY):
-                views = due[start : start + KEYS_PER_QUERY]
-                patience = YIELD_SECONDS * len(views) / len(due)
-                await self._hub.urgent.wait_until_idle(min(patience, 0.02))
-                await self._refresh(views, patience)
-            # A crowded channel slows down only itself.
-            for view in due if self.collector.in_channel else ():
-                view.not_before = started + self.collector.interval(len(view.subscriptions))
-            readers = 1 if self.collector.in_channel else len(due)
-            await trio.sleep_until(started + self.collector.interval(readers))
+                await self._refresh(due[start : start + KEYS_PER_QUERY], len(due))
+            interval = self.collector.interval(readers)
+            if self.collector.in_channel:  # A crowded channel slows down only itself.
+                interval = min(interval, 1)
+                for view in due:
+                    view.not_before = started + self.collector.interval(len(view.subscriptions))
+            await trio.sleep_until(started + interval)
+
+    def _mark(self, keys: set[object], rule: Concerns[Any], changes: list[Change]) -> None:
+        concerned: Iterable[Iterable[object]]
+        try:
+            concerned = [rule(change, self._hub.audience) for change in changes]
+        except Exception as error:
+            self._failed(error)
+            concerned = [EVERY_KEY]
+        # Many changes in one channel give the very same set of members.
+        for some in {id(some): some for some in concerned if some}.values():
+            keys.update(self._views if some is EVERY_KEY else some)
 
     def _is_current(self, view: View) -> bool:
         return (
             view.data is not None
             and not view.loading
             and view.key not in self._dirty
+            and view.key not in self._behind
             and self._expiries.get(view.key, math.inf) > trio.current_time()
         )
 
     def _due(self, now: float) -> tuple[list[View], float]:
-        """The views to load now, and when to look again if nothing changes."""
+        """The views to refresh now, and when to look again if nothing changes."""
         for key in [key for key, expiry in self._expiries.items() if expiry <= now]:
             del self._expiries[key]
             self._dirty.add(key)
         self._dirty = {key for key in self._dirty if key is not None and key in self._views}
-        dirty = [self._views[key] for key in self._dirty]
-        later = [view.not_before for view in dirty if view.not_before > now]
-        due = [view for view in dirty if view.not_before <= now]
+        self._behind = {key for key in self._behind if key in self._views}
+        stale = [self._views[key] for key in (*self._dirty, *(self._behind - self._dirty))]
+        later = [view.not_before for view in stale if view.not_before > now]
+        due = [view for view in stale if view.not_before <= now]
         return due, min([math.inf, *later, *self._expiries.values()])
 
-    async def _refresh(self, views: list[View], patience: float) -> bool:
-        """False, after a pause, if it failed; the views are then still dirty."""
+    async def _refresh(self, views: list[View], of_round: int) -> None:
+        patience = YIELD_SECONDS * len(views) / of_round
+        await self._hub.urgent.wait_until_idle(min(patience, 0.02))
+        changed, to_load = [], []
+        for view in views:
+            if not view.subscriptions:
+                continue
+            if view.counting and not view.loading and view.key not in self._dirty:
+                self._behind.discard(view.key)
+                data = frames.encode(view.counting.at(self._hub.ordinals))
+                if data != view.data:
+                    view.data = data
+                    changed.append(view)
+            else:
+                to_load.append(view)
+        if to_load:
+            changed += await self._load(to_load)
+        await self._deliver(_subscriptions(changed), patience)
+
+    async def _load(self, views: list[View]) -> list[View]:
+        """Gives those that changed. After a failure it pauses, and they stay dirty."""
         self._loads += 1
         number = self._loads
         for view in views:
             view.loading += 1
-            if self._views.get(view.key) is view:
-                self._dirty.discard(view.key)
+            self._dirty.discard(view.key)
+            self._behind.discard(view.key)
         try:
-            loaded = await self._load(views)
+            states = await self.collector.load(self._hub.store, [view.key for view in views])
+            loaded = list(zip(views, self._encode(views, states), strict=True))
+            if any(data not in (view.data, self._empty) for view, data in loaded):
+                # Any removal that came before this snapshot is applied before the states leave.
+                await self._hub.catch_up()
         except Exception as error:
             self._failed(error)
             self._dirty.update(view.key for view in views)
             self._changed.wake()
-            loaded = None
+            loaded = []
         finally:
             for view in views:
                 view.loading -= 1
-        if loaded is None:
+        if not loaded:
             await trio.sleep(RETRY_SECONDS)
-            return False
-        woken: list[Subscription] = []
-        for view, data in zip(views, loaded, strict=True):
+        changed = []
+        for view, data in loaded:
             if number > view.loaded:
+                state = states.get(view.key)
+                view.loaded, view.counting = number, state if isinstance(state, Counting) else None
                 if data != view.data:
                     view.data = data
-                    woken += view.subscriptions
-                view.loaded = number
-        await self._wake(woken, patience)
-        return True
+                    changed.append(view)
+        return changed
 
-    async def _load(self, views: list[View]) -> list[bytes]:
-        states = await self.collector.load(self._hub.store, [view.key for view in views])
-        loaded = []
-        last_state, data = self.collector.empty, self._empty
+    def _encode(self, views: list[View], states: Any) -> Iterable[bytes]:
+        last_state, data = None, self._empty
         for view in views:
-            state = states.get(view.key, self.collector.empty)
+            state = states.get(view.key)
             if isinstance(state, Expiring):
                 expiry = trio.current_time() + state.seconds
                 self._expiries[view.key] = min(expiry, self._expiries.get(view.key, expiry))
                 self._changed.wake()
                 state = state.state
-            if state is not last_state:
-                last_state, data = (
-                    state,
-                    self._empty if state is self.collector.empty else encode(state),
-                )
-            loaded.append(data)
-        if any(
-            new not in (view.data, self._empty) for view, new in zip(views, loaded, strict=True)
-        ):
-            # Any removal that came before this snapshot is applied before the states leave.
-            await self._hub.catch_up()
-        return loaded
+            elif isinstance(state, Counting):
+                state = state.at({})
+            if state is not last_state:  # Keys that share a state share its bytes.
+                last_state, data = state, self._empty if state is None else frames.encode(state)
+            yield data
 
-    async def _wake(self, subscriptions: list[Subscription], patience: float) -> None:
-        for start in range(0, len(subscriptions), WAKE_SLICE):
-            if start:
+    async def _deliver(self, subscriptions: list[Subscription], patience: float) -> None:
+        spent = since = 0
+        for done, subscription in enumerate(subscriptions, 1):
+            spent += WAKE_COST if subscription.hand() else 1
+            if spent >= SLICE:
                 await trio.lowlevel.checkpoint()
-                await self._hub.urgent.wait_until_idle(patience * WAKE_SLICE / len(subscriptions))
-            for subscription in subscriptions[start : start + WAKE_SLICE]:
-                subscription.wake()
+                await self._hub.urgent.wait_until_idle(
+                    patience * (done - since) / len(subscriptions)
+                )
+                spent, since = 0, done
 
     def _failed(self, error: Exception) -> None:
         self.failures += 1
         self._fault.failed_unless_outage(error)
+
+
+def _subscriptions(views: list[View]) -> list[Subscription]:
+    return [subscription for view in views for subscription in view.subscriptions]

@@ -65,11 +65,14 @@ BEGIN
         'pulse_head', (SELECT coalesce(max(id), 0) FROM pulse),
         'changes', ARRAY(
             SELECT json_build_array(
-                c.kind, c.channel_id, c.account_id, (SELECT kind FROM channel WHERE id = c.channel_id)
+                c.kind, c.channel_id, c.account_id, (SELECT kind FROM channel WHERE id = c.channel_id),
+                c.ordinal
             ) FROM (
-                SELECT kind, channel_id, account_id FROM event WHERE id > after
-                UNION
-                SELECT kind, channel_id, account_id FROM pulse WHERE id > after_pulse
+                SELECT kind, channel_id, account_id, max(ordinal) AS ordinal
+                FROM event WHERE id > after GROUP BY 1, 2, 3
+                UNION ALL
+                SELECT DISTINCT kind, channel_id, account_id, NULL::bigint
+                FROM pulse WHERE id > after_pulse
             ) c
         ),
         -- After a bulk write each reader pages through its own channel, and holds up no other.
@@ -122,7 +125,7 @@ END $$;
 
 -- Each membership with its unread count, in constant time: ordinals past the mark, less deletions.
 CREATE VIEW unread AS
-SELECT m.account_id, m.channel_id, c.name, c.kind, c.topic, c.archived, m.muted, h.last_posted,
+SELECT m.account_id, m.channel_id, c.name, c.kind, c.topic, c.archived, m.muted, h.last_posted, h.ordinal,
        h.ordinal <= m.hidden_through AS hidden,
        CASE WHEN h.ordinal <= r.ordinal THEN 0 ELSE h.ordinal - greatest(r.ordinal, h.purged) - (
            SELECT count(*) FROM event

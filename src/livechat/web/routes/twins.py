@@ -16,7 +16,7 @@ from livechat.hub.audience import Viewer
 from livechat.hub.collector import Collector
 from livechat.hub.pages import MessagePage
 from livechat.hub.reader import Reader
-from livechat.hub.views import Subscription
+from livechat.hub.subscription import Subscription
 from livechat.web.assets import etag_of, matches
 from livechat.web.call import Call
 from livechat.web.routing import route
@@ -64,7 +64,7 @@ def _add_twin(collector: Collector[Any]) -> None:
                 state = await _first_state(subscription)
                 with viewer.cancel_scope:
                     while _is_known(call, state):
-                        state = await subscription.state_other_than(state)
+                        state = await subscription.next_state()
         return _answer(call, state)
 
     get_state.__name__ = f"get_{collector.event}"
@@ -101,7 +101,7 @@ async def _held(call: Call, query: Watch, in_channel: bool) -> AsyncIterator[Vie
 
 async def _first_state(subscription: Subscription) -> bytes:
     with trio.move_on_after(READ_SECONDS):
-        return await subscription.state_other_than(None)
+        return await subscription.next_state()
     raise too_slow()
 
 

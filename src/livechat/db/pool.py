@@ -1,0 +1,99 @@
+"""Idle connections, and making new ones on demand.
+
+Connecting in the query that needs it makes a refusal immediate while the database is away, and
+the first try after its return succeed. psycopg_pool connects in the background, and does neither.
+"""
+
+import contextlib
+import os
+import select
+import socket
+from typing import Any, TypeVar
+
+import psycopg
+import trio
+from psycopg.abc import PQGen
+from psycopg.adapt import Buffer, Loader
+from psycopg.waiting import Ready, Wait
+
+from livechat.db.connecting import connection_options
+
+T = TypeVar("T")
+
+
+class Connection(psycopg.AsyncConnection[Any]):
+    # While set, its statements wait in the calling Trio task, and need no asyncio loop.
+    waits_in_trio = False
+
+    async def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
+        """psycopg's I/O is a generator that says what to wait for, and this is its one driver."""
+        if not self.waits_in_trio:
+            return await super().wait(gen, *arguments, **options)
+        try:
+            wanted = next(gen)
+            while True:
+                if wanted == Wait.R:
+                    await trio.lowlevel.wait_readable(self.pgconn.socket)
+                    wanted = gen.send(Ready.R)
+                else:
+                    await trio.lowlevel.wait_writable(self.pgconn.socket)
+                    wanted = gen.send(Ready.W if wanted == Wait.W else Ready.RW)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    def sever(self) -> None:
+        """Make whatever waits for the server fail now."""
+        with contextlib.suppress(OSError), socket.socket(fileno=os.dup(self.fileno())) as twin:
+            twin.shutdown(socket.SHUT_RDWR)
+
+
+class _JsonBytes(Loader):
+    """Leaves JSON undecoded, for msgspec to decode straight into its types."""
+
+    def load(self, data: Buffer) -> bytes:
+        return bytes(data)
+
+
+class Pool:
+    def __init__(self, url: str, *, pooled: bool) -> None:
+        self.idle: list[Connection] = []
+        self.url = url
+        self._pooled = pooled
+
+    def take_idle(self) -> Connection | None:
+        while self.idle:
+            connection = self.idle.pop()
+            poll = select.poll()
+            poll.register(connection.pgconn.socket, select.POLLIN)
+            if not poll.poll(0):
+                return connection
+            connection.pgconn.finish()  # A server speaks unasked only to say goodbye.
+        return None
+
+    async def take(self) -> Connection:
+        """For asyncio code."""
+        if connection := self.take_idle():
+            return connection
+        connection = await Connection.connect(**connection_options(self.url))
+        connection.adapters.register_loader("json", _JsonBytes)
+        connection.prepare_threshold = None if self._pooled else 1
+        try:
+            if not self._pooled:
+                await connection.execute("SET jit = off")
+        except BaseException:
+            connection.pgconn.finish()
+            raise
+        return connection
+
+    def give_back(self, connection: Connection) -> None:
+        connection.waits_in_trio = False
+        if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            self.idle.append(connection)
+        else:
+            connection.pgconn.finish()
+
+    def close(self) -> None:
+        """Those that are idle now. The pool can still be used."""
+        while self.idle:
+            self.idle.pop().pgconn.finish()
