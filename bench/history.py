@@ -79,14 +79,15 @@ def _rows(count: int, authors: list[int], readers: dict[str, int]) -> Iterator[t
     for number, (channel, author) in enumerate(zip(channels, writers, strict=True)):
         length = 1 + int(chance.lognormvariate(2.1, 0.8))
         words = chance.choices(WORDS, cum_weights=word_weights, k=length)
-        mentioned = "{}"
+        mentioned = []
         if number % max(count // PLANTED, 1) == 1:
             channel = _CHANNELS[0]
             words += [RARE, RARE_OF_COMMON_PARTS, RARE_CHINESE, MOSTLY_HIDDEN]
         elif channel >= _CHANNELS[open_channels]:
             words.append(MOSTLY_HIDDEN)
         elif number % MENTION_EVERY == 0:
-            words += [f"@{name}" for name in readers]
-            mentioned = f"{{{','.join(map(str, readers.values()))}}}"
+            members = [name for name, count in READERS.items() if channel < _CHANNELS[count]]
+            words += [f"@{name}" for name in members]
+            mentioned = [readers[name] for name in members]
         text = " ".join(words).capitalize() + chance.choice(("", ".", "?"))
         yield channel, author, now - step * (count - number), text, f"<p>{text}</p>", mentioned
