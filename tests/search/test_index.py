@@ -5,7 +5,7 @@ import random
 import pytest
 
 from livechat.chat.access import Caller
-from livechat.chat.search import indexing, matching
+from livechat.chat.search import indexing, matching, worker
 from livechat.chat.search.searcher import Searcher
 from livechat.chat.store import Store
 from livechat.db.connecting import connect
@@ -87,19 +87,19 @@ async def test_search_agrees_with_reading_every_message(connection, database_url
                 ], q
 
 
-def add(connection, count):
+def add(connection, count, padding=""):
     connection.execute(
         """INSERT INTO message (channel_id, author_id, text, html)
-           SELECT 1, (SELECT min(id) FROM account), 'word' || n || '.', ''
+           SELECT 1, (SELECT min(id) FROM account), 'word' || n || '.' || %s, ''
            FROM generate_series(1, %s) n""",
-        [count],
+        [padding, count],
     )
 
 
 def test_small_segments_are_merged_and_deleted_messages_purged(connection, monkeypatch):
-    monkeypatch.setattr(indexing, "FULL_WEIGHT", 100)
+    monkeypatch.setattr(indexing, "FULL_WEIGHT", 1000)
     for _ in range(30):
-        add(connection, 10)
+        add(connection, 10, padding=" long" * 100)
         indexing.catch_up(connection)
     [(segments, size)] = connection.execute("SELECT count(*), sum(size) FROM search_segment")
     assert size == 300
@@ -110,10 +110,17 @@ def test_small_segments_are_merged_and_deleted_messages_purged(connection, monke
     assert connection.execute("SELECT count(*) FROM search_posting").fetchone() == (0,)
 
 
+def test_a_few_long_messages_are_worth_indexing(connection):
+    add(connection, 3)
+    assert not indexing.advance(connection, worker.WORTH_INDEXING)
+    add(connection, 3, padding=" long" * 7000)
+    assert indexing.advance(connection, worker.WORTH_INDEXING)
+
+
 def test_servers_index_a_bulk_write_by_themselves_and_answer_meanwhile(start_server):
     server = start_server(args=["--workers", "2"])
     alice = server.user()
-    add(server.connect(autocommit=True), 3000)
+    add(server.connect(autocommit=True), 1000)
 
     def is_indexed():
         backlog = server.sql("TABLE search_backlog LIMIT 1")
@@ -122,4 +129,4 @@ def test_servers_index_a_bulk_write_by_themselves_and_answer_meanwhile(start_ser
         return not backlog
 
     eventually(is_indexed, timeout=60)
-    assert server.sql("SELECT sum(size) FROM search_segment") == [(3000,)]
+    assert server.sql("SELECT sum(size) FROM search_segment") == [(1000,)]

@@ -16,6 +16,7 @@ from livechat.faults import Fault
 from livechat.wakeup import Wakeup
 
 RETRY_SECONDS = 15
+LONG_CHARACTERS = 2_000  # A few such messages slow a search as much as hundreds of short ones.
 
 
 class Indexer:
@@ -27,7 +28,8 @@ class Indexer:
         self._fault = Fault("indexing for search")
 
     def observe(self, news: News, reload: bool) -> None:
-        if reload or news.head - self._looked_at >= worker.WORTH_INDEXING:
+        has_long = any(len(message.text) > LONG_CHARACTERS for _, message in news.messages or ())
+        if reload or has_long or news.head - self._looked_at >= worker.WORTH_INDEXING:
             self._looked_at = news.head
             self._wakeup.wake()
 
@@ -47,7 +49,7 @@ class Indexer:
     async def _work(self) -> None:
         while due := await self._db.fetch(
             f"""SELECT pg_try_advisory_xact_lock({worker.ONE_WORKER_LOCK})
-                WHERE EXISTS (TABLE search_backlog OFFSET {worker.WORTH_INDEXING - 1})
+                WHERE search_backlog_reaches({worker.WORTH_INDEXING})
                    OR EXISTS (SELECT FROM search_segment WHERE stale > size / 4)"""
         ):
             if due[0][0]:

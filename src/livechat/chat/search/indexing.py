@@ -4,6 +4,7 @@ There is one operation: build the segment for a range of events from the message
 in place of the segments that were in that range. That adds, merges and purges.
 """
 
+import math
 from typing import Any
 
 import psycopg
@@ -28,35 +29,35 @@ def advance(connection: Connection, at_least: int = 1) -> bool:
             "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off;"
             "SELECT pg_advisory_xact_lock(x'6c697665'::integer, 21)"
         )
-        [(backlog, head)] = connection.execute(
-            "SELECT count(*), (SELECT max(id) FROM event) FROM (TABLE search_backlog LIMIT %s) b",
-            [FULL_WEIGHT],
+        [(is_due, head)] = connection.execute(
+            "SELECT search_backlog_reaches(%s::integer), (SELECT max(id) FROM event)", [at_least]
         )
-        if backlog >= at_least:
-            _extend(connection, backlog, head)
+        if is_due:
+            _extend(connection, head)
             return True
         stale = connection.execute(
             "SELECT after, through FROM search_segment WHERE stale > size / 4 LIMIT 1"
         ).fetchone()
         if stale:
             after, through = stale
-            _replace(connection, after, through, _read(connection, after, through, through)[0])
+            _replace(connection, after, through, _read(connection, after, through))
         return stale is not None
 
 
-def _extend(connection: Connection, backlog: int, head: int) -> None:
+def _extend(connection: Connection, head: int) -> None:
     last = connection.execute(
         "SELECT after, through, weight FROM search_segment ORDER BY through DESC LIMIT 32"
     ).fetchall()
     after = indexed = last[0][1] if last else 0
+    documents = _read(connection, indexed, head, most_weight=FULL_WEIGHT)
+    total = sum(document.weight for document in documents)
+    through = documents[-1].cursor if total >= FULL_WEIGHT else head
     # Absorbing the small segments before it keeps them few: each is over twice the next.
-    total = backlog
     for segment_after, _, weight in last:
         if weight > 2 * total or weight + total > FULL_WEIGHT:
             break
         after, total = segment_after, total + weight
-    documents, through = _read(connection, after, indexed, head)
-    _replace(connection, after, through, documents)
+    _replace(connection, after, through, _read(connection, after, indexed) + documents)
     connection.execute(
         """UPDATE search_segment s SET stale = stale + outdated.count FROM (
                SELECT (SELECT min(through) FROM search_segment WHERE through >= coalesce((
@@ -72,9 +73,9 @@ def _extend(connection: Connection, backlog: int, head: int) -> None:
 
 
 def _read(
-    connection: Connection, after: int, at_least_through: int, at_most_through: int
-) -> tuple[list[Document], int]:
-    """The messages whose latest event is in a range, and where it ends: early, if they fill it."""
+    connection: Connection, after: int, through: int, most_weight: float = math.inf
+) -> list[Document]:
+    """The messages whose latest event is in a range, in the order of those events."""
     documents, weight = [], 0
     with connection.cursor("documents", binary=True) as cursor:
         cursor.itersize = 500
@@ -85,14 +86,14 @@ def _read(
                FROM latest_event e,
                     LATERAL (SELECT * FROM message WHERE id = e.message_id OFFSET 0) m
                WHERE e.id > %s AND e.id <= %s ORDER BY e.id""",
-            [after, at_most_through],
+            [after, through],
         )
         for document in map(Document._make, cursor):
             documents.append(document)
             weight += document.weight
-            if weight >= FULL_WEIGHT and document.cursor > at_least_through:
-                return documents, document.cursor
-    return documents, at_most_through
+            if weight >= most_weight:
+                break
+    return documents
 
 
 def _replace(connection: Connection, after: int, through: int, documents: list[Document]) -> None:

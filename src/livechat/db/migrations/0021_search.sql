@@ -63,3 +63,11 @@ SELECT message_id FROM (
     SELECT message_id FROM event WHERE id > (SELECT coalesce(max(through), 0) FROM search_segment)
     ORDER BY id OFFSET 0
 ) unindexed WHERE message_id IS NOT NULL;
+
+-- Whether reading the backlog costs as much as reading this many short messages.
+CREATE FUNCTION search_backlog_reaches(messages integer) RETURNS boolean LANGUAGE sql STABLE
+RETURN messages <= (
+    SELECT coalesce(sum(1 + coalesce(
+        (SELECT octet_length(text) / 256 FROM message WHERE id = b.message_id), 0
+    )), 0) FROM (TABLE search_backlog LIMIT messages) b
+);
