@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
+from resource import struct_rusage
 
 import click
 import httpx
@@ -32,17 +33,20 @@ def main(messages: int) -> None:
             idle = [_post(poster) for _ in range(20)]
             click.echo(f"no import: posts take {statistics.median(idle):.0f} ms at the median")
             for label in ("first run", "run again"):
-                seconds, peak, waits = _import(chat, export, poster)
+                seconds, usage, waits = _import(chat, export, poster)
                 _check(chat, expected)
                 click.echo(
                     f"{label}: {seconds:.1f} s, {messages / seconds:,.0f} messages a second, "
-                    f"{peak / 1024:.0f} MiB at the peak; {len(waits)} posts took "
+                    f"{usage.ru_utime + usage.ru_stime:.1f} s of the command's CPU, "
+                    f"{usage.ru_maxrss / 1024:.0f} MiB at its peak; {len(waits)} posts took "
                     f"{statistics.median(waits):.0f} ms at the median, {max(waits):.0f} ms at worst"
                 )
 
 
-def _import(chat: Livechat, export: Path, poster: httpx.Client) -> tuple[float, int, list[float]]:
-    """Seconds, the command's peak memory in KiB, and each post's milliseconds."""
+def _import(
+    chat: Livechat, export: Path, poster: httpx.Client
+) -> tuple[float, struct_rusage, list[float]]:
+    """Seconds, what the command used, and each post's milliseconds."""
     waits = []
     started = time.perf_counter()
     with subprocess.Popen(
@@ -56,7 +60,7 @@ def _import(chat: Livechat, export: Path, poster: httpx.Client) -> tuple[float, 
                 break
     if status:
         raise BenchError("the import failed")
-    return time.perf_counter() - started, usage.ru_maxrss, waits
+    return time.perf_counter() - started, usage, waits
 
 
 def _post(poster: httpx.Client) -> float:
