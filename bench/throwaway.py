@@ -47,10 +47,14 @@ class Livechat:
     def url(self) -> str:
         return f"{'https' if self.authority else 'http'}://{HOST}:{self.port}"
 
-    def run(self, *arguments: str) -> str:
-        """Run a `livechat` command and give what it printed."""
+    def run(self, *arguments: str, **settings: str) -> str:
+        """Run a `livechat` command and give what it printed. `token=` sets LIVECHAT_TOKEN."""
+        more = {f"LIVECHAT_{name.upper()}": text for name, text in settings.items()}
         done = subprocess.run(
-            [*LIVECHAT, *arguments], env=self.environment, capture_output=True, text=True
+            [*LIVECHAT, *arguments],
+            env={**self.environment, **more},
+            capture_output=True,
+            text=True,
         )
         if done.returncode:
             raise BenchError(f"livechat {arguments[0]} failed:\n{done.stderr}")
