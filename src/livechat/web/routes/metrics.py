@@ -7,7 +7,7 @@ from livechat.web.routing import route
 from livechat.web.wire import Wire
 
 
-@route("GET", "/metrics", access="anyone", wire=Wire(documented=False))
+@route("GET", "/metrics", access="anyone", wire=Wire(gives="text/plain", needs_login=True))
 async def metrics(call: Call) -> bytes:
     """For Prometheus. It takes its own token and no account's, so it needs no database."""
     if not (token := call.services.settings.metrics_token):
