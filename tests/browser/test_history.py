@@ -1,5 +1,7 @@
 """Moving through a long channel."""
 
+import random
+
 from playwright.sync_api import expect
 
 from tests.browser.tab import fill_channel
@@ -12,6 +14,12 @@ TO_THE_TOP = """log => {
     const row = log.querySelectorAll("article")[5];
     return [row.dataset.id, row.getBoundingClientRect().top];
 }"""
+
+
+ROWS = """rows => rows.map((row) => [
+    row.dataset.id,
+    row.querySelector(".markdown p").firstChild.textContent,
+])"""
 
 
 def scroll_until(tab, text, direction):
@@ -91,3 +99,31 @@ def test_days_are_divided_in_the_readers_zone(visit, server, alice, room):
     expect(tokyo.log).to_contain_text("2 January 2024")
     expect(tokyo.message("line 1.")).to_contain_text("08:30")
     expect(visit(alice, f"/c/{room}").log).to_contain_text("1 January 2024")
+
+
+def test_after_any_mix_of_scrolling_and_changes_the_rows_are_the_servers(visit, alice, bob, room):
+    chance = random.Random(1)
+    ids = fill_channel(alice, room, 400)
+    tab = visit(bob, f"/c/{room}/{ids[200]}").live()
+    tab.posted("line 201.")
+    for step in range(60):
+        tab.log.evaluate("(log, by) => log.scrollBy(0, by)", chance.choice([-4000, 4000]))
+        nearby = int(chance.choice(tab.messages.evaluate_all(ROWS))[0])
+        match chance.choice(["post", "edit", "delete"]):
+            case "post":
+                alice.post_message(room, f"new {step}")
+            case "edit":
+                alice.patch(f"/api/messages/{nearby}", json={"text": f"changed {step}"})
+            case "delete":
+                alice.delete(f"/api/messages/{nearby}")
+
+    query = """SELECT m.id::text, text FROM message m JOIN channel c ON c.id = channel_id
+               WHERE c.name = %s ORDER BY m.created_at, m.id"""
+    truth = [list(row) for row in alice.server.sql(query, [room])]
+
+    def is_an_unbroken_stretch():
+        shown = tab.messages.evaluate_all(ROWS)
+        return any(truth[at : at + len(shown)] == shown for at in range(len(truth)))
+
+    tab.until(is_an_unbroken_stretch)
+    assert tab.messages.count() >= 20
