@@ -66,6 +66,7 @@ install_python_packages() {
       [ -e .venv/bin/pip3 ] || .venv/bin/python -m ensurepip
       .venv/bin/python -m pip install --quiet --disable-pip-version-check "$1" requirements.lock -e .
     fi
+    .venv/bin/python -m compileall -q src
   ) >&2
   echo "$wanted" >"$stamp"
 }

@@ -19,10 +19,13 @@ import h2.exceptions
 import h2.settings
 import hypercorn.protocol
 import hypercorn.protocol.h2
+import hypercorn.protocol.h11
 import hypercorn.trio.run
 import trio
 from hypercorn.events import Closed, Event, RawData, Updated
+from hypercorn.protocol import events as http
 from hypercorn.protocol.h2 import BUFFER_HIGH_WATER, H2Protocol, StreamBuffer
+from hypercorn.protocol.ws_stream import WSStream
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import TrioSingleTask, WorkerContext
 
@@ -41,7 +44,8 @@ _worker: trio.lowlevel.RunVar["_Worker"] = trio.lowlevel.RunVar("worker")
 def install() -> None:
     vars(hypercorn.trio.run).update(TCPServer=Connection, WorkerContext=_Worker)
     vars(hypercorn.protocol).update(H2Protocol=_H2Protocol)
-    vars(hypercorn.protocol.h2).update(StreamBuffer=_StreamBuffer)
+    vars(hypercorn.protocol.h2).update(StreamBuffer=_StreamBuffer, WSStream=_NoWebSocket)
+    vars(hypercorn.protocol.h11).update(WSStream=_NoWebSocket)
 
 
 def connection_of(scope: Scope) -> "Connection":
@@ -174,6 +178,17 @@ class Connection(TCPServer):
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
 
 
+class _NoWebSocket(WSStream):
+    """Hypercorn's leaves the connection open for ever after it has refused a handshake."""
+
+    async def handle(self, event: http.Event) -> None:
+        if isinstance(event, http.Request):
+            headers = [(b"content-length", b"0")]
+            await self.send(http.Response(self.stream_id, headers, status_code=400))
+            await self.send(http.EndBody(self.stream_id))
+            await self.send(http.StreamClosed(self.stream_id))
+
+
 class _StreamBuffer(StreamBuffer):
     """Hypercorn's lets the writer go on whenever a pop is small, as it is when the peer stalls."""
 
@@ -192,6 +207,7 @@ class _H2Protocol(H2Protocol):
         self.connection.update_settings({window: _H2_WINDOW_BYTES})
         self.connection.increment_flow_control_window(_H2_WINDOW_BYTES)
         await self._flush()
+        await self.send(Updated(idle=self.idle))  # On a plain port, the preface was a request.
 
     async def _handle_events(self, events: list[h2.events.Event]) -> None:
         for event in events:
@@ -206,6 +222,7 @@ class _H2Protocol(H2Protocol):
             await super()._handle_events([event])
             if isinstance(event, h2.events.StreamReset):
                 await self._release(event.stream_id)
+            if isinstance(event, h2.events.StreamReset | h2.events.RequestReceived):
                 await self.send(Updated(idle=self.idle))
         await self._flush()
 

@@ -35,9 +35,6 @@ class App:
         if scope["type"] == "lifespan":
             await run_lifespan(self._settings, receive, send, self._ready)
             return
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-            return
         exchange = Exchange(scope, receive, send)
         call = Call(self.services, scope, exchange.receive, exchange.send)
         if direct := self._direct.get((scope["method"], scope["path"])):

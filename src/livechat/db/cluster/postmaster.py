@@ -90,7 +90,8 @@ class Postmaster:
             self._child.wait()
 
     def _launch(self, log: int) -> None:
-        command = [self._program(), *(f"--{key}={value}" for key, value in FIXED_SETTINGS.items())]
+        command = [str(self._program())]
+        command += [f"--{key}={value}" for key, value in FIXED_SETTINGS.items()]
         # A pid file that names another socket folder is from a start by hand: leave it to
         # PostgreSQL to judge. Ours are known to be stale.
         if self._pid_lines()[4:5] in ([], [""], ["."]):
