@@ -10,16 +10,22 @@ from tests.support import PATIENCE
 expect.set_options(timeout=PATIENCE * 1000)
 
 
+@pytest.fixture(scope="module")
+def chromium_flags():
+    return []
+
+
 # Not for the session: while Playwright runs, it owns the thread's asyncio loop.
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(chromium_flags):
     path = shutil.which("chromium")
     assert path, "the browser tests need chromium on the PATH; scripts/test installs it"
     # Once trio-asyncio is imported, new loops would be its own, which Playwright cannot drive.
     asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=path, args=[f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1"]
+            executable_path=path,
+            args=[f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1", *chromium_flags],
         )
         yield browser
         browser.close()

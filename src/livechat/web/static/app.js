@@ -1,3 +1,5 @@
+import "./calls/channel.js";
+import "./calls/ringing.js";
 import "./net/relay.js";
 import "./state/presence.js";
 import "./ui/notifications.js";

@@ -12,6 +12,7 @@ const PERSONAL_EVENTS = [
   "unread_count",
   "online_users",
   "people",
+  "incoming_calls",
 ];
 
 /** @type {Map<string, unknown>} */

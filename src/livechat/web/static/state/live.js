@@ -4,14 +4,14 @@ import { connection, feed, onEvent } from "../net/stream.js";
 import { Signal } from "./signal.js";
 
 /** @template T @param {string} event @param {string} field @param {T} initial */
-function view(event, field, initial) {
+export function view(event, field, initial) {
   const signal = new Signal(initial);
   onEvent(event, (data) => (signal.value = data[field]));
   return signal;
 }
 
 /** A view of the open channel, which is empty until the next channel's arrives. @type {typeof view} */
-function channelView(event, field, initial) {
+export function channelView(event, field, initial) {
   const signal = new Signal(initial);
   onEvent(event, (data) => feed.value && (signal.value = data[field]));
   feed.subscribe(() => (signal.value = initial));

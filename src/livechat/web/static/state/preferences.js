@@ -6,7 +6,7 @@ import { Signal } from "./signal.js";
 const shelf = new Shelf("preferences");
 
 /** @template T @param {string} name @param {T} initial @returns {Signal<T>} */
-function preference(name, initial) {
+export function preference(name, initial) {
   const signal = new Signal(shelf.get(name) ?? initial);
   signal.subscribe((value) => shelf.set(name, value));
   shelf.onChange((key, value) => key === name && (signal.value = value ?? initial));

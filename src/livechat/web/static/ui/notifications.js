@@ -12,17 +12,16 @@ import { toast } from "./toast.js";
 let audio;
 let chimeEnds = 0;
 
-/** Two soft notes. */
-export function chime() {
+export const chime = () => playNotes([660, 880]);
+
+/** Soft notes, one after another. @param {number[]} frequencies */
+export function playNotes(frequencies) {
   audio ??= new AudioContext();
   audio.resume(); // Browsers keep it silent, with its clock stopped, until the page has been used.
   if (audio.currentTime < chimeEnds) return;
   chimeEnds = audio.currentTime + 1;
-  for (const [delay, frequency] of [
-    [0, 660],
-    [0.11, 880],
-  ]) {
-    const start = audio.currentTime + delay;
+  for (const [place, frequency] of frequencies.entries()) {
+    const start = audio.currentTime + place * 0.11;
     const tone = new OscillatorNode(audio, { frequency });
     const volume = new GainNode(audio, { gain: 0 });
     volume.gain.setValueAtTime(0.12, start).exponentialRampToValueAtTime(0.001, start + 0.35);
@@ -42,15 +41,21 @@ async function notify({ channel, message }) {
   if (!message) return;
   const title =
     nameOf(message.author) + (isDirect(message.channel) ? "" : ` in #${message.channel}`);
-  const path = messagePath(message);
-  const options = {
-    body: summaryOf(message),
-    tag: path,
-    data: path,
-    icon: "/static/icons/icon-192.png",
-  };
+  await showNotification(title, summaryOf(message), messagePath(message));
+}
+
+/**
+ * @param {string} title
+ * @param {string} body
+ * @param {string} path Where a click leads.
+ * @param {AbortSignal} [life] Takes it down again.
+ */
+export async function showNotification(title, body, path, life) {
+  const options = { body, tag: path, data: path, icon: "/static/icons/icon-192.png" };
   try {
-    new Notification(title, options).onclick = () => {
+    const shown = new Notification(title, options);
+    life?.addEventListener("abort", () => shown.close());
+    shown.onclick = () => {
       focus();
       navigate(path);
     };

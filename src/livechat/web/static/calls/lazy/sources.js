@@ -1,0 +1,118 @@
+// What a seat sends: a microphone and a camera, or a screen.
+
+import { preference } from "../../state/preferences.js";
+import { Signal } from "../../state/signal.js";
+
+const CAMERA = { width: { ideal: 960 }, height: { ideal: 540 }, frameRate: { ideal: 24 } };
+const CAMERA_BITS = 3_000_000; // A second, to all peers together.
+const SCREEN_BITS = 8_000_000;
+const BITS_TO_ONE_PEER = 2_000_000;
+
+/** @typedef {"audio" | "video"} Kind */
+/** @typedef {Record<Kind, MediaStreamTrack | null>} Tracks */
+
+/** Device ids. One that is empty or unplugged means the browser's choice. */
+export const chosen = {
+  audio: preference("microphone", ""),
+  video: preference("camera", ""),
+  speaker: preference("speaker", ""),
+};
+
+/** @param {number} bits @param {number} peers */
+const shareOf = (bits, peers) => Math.min(Math.round(bits / peers), BITS_TO_ONE_PEER);
+
+export class Devices {
+  changed = new Signal(null);
+  /** @type {Tracks} */
+  tracks = { audio: null, video: null };
+  #muted = false;
+  /** An opening that finishes after a later wish is thrown away. */
+  #wishes = { audio: 0, video: 0 };
+
+  get shown() {
+    return { muted: this.#muted || !this.tracks.audio, camera: !!this.tracks.video };
+  }
+
+  /** In a larger call the tiles are smaller. @param {number} peers */
+  pictureLimits(peers) {
+    const scaleResolutionDownBy = Math.min(Math.max(peers / 2 + 0.5, 1), 3);
+    return { maxBitrate: shareOf(CAMERA_BITS, peers), scaleResolutionDownBy };
+  }
+
+  /** Opens the chosen devices, with one question for all of them. @param {Kind[]} kinds */
+  async open(...kinds) {
+    const wishes = kinds.map((kind) => ++this.#wishes[kind]);
+    // Many phones open only one device of a kind at a time.
+    for (const kind of kinds) this.#put(kind, null);
+    const stream = await openChosen(kinds);
+    for (const [place, kind] of kinds.entries()) {
+      const [track] = stream.getTracks().filter((each) => each.kind === kind);
+      if (wishes[place] === this.#wishes[kind]) this.#put(kind, track);
+      else track.stop();
+    }
+  }
+
+  /** @param {Kind} kind */
+  shut(kind) {
+    this.#wishes[kind] += 1;
+    this.#put(kind, null);
+  }
+
+  /** @param {boolean} muted */
+  mute(muted) {
+    this.#muted = muted;
+    if (this.tracks.audio) this.tracks.audio.enabled = !muted;
+    this.changed.notify();
+  }
+
+  close() {
+    this.shut("audio");
+    this.shut("video");
+  }
+
+  /** @param {Kind} kind @param {MediaStreamTrack | null} track */
+  #put(kind, track) {
+    this.tracks[kind]?.stop();
+    this.tracks[kind] = track;
+    track?.addEventListener("ended", () => this.shut(kind)); // It was unplugged.
+    this.mute(this.#muted);
+  }
+}
+
+/** A browser may pass over a device that is merely preferred. @param {Kind[]} kinds */
+async function openChosen(kinds) {
+  const anyChosen = kinds.some((kind) => chosen[kind].value);
+  const present = anyChosen ? await navigator.mediaDevices.enumerateDevices() : [];
+  const constraints = kinds.map((kind) => {
+    const id = chosen[kind].value;
+    const deviceId = id && present.some((each) => each.deviceId === id) ? { exact: id } : id;
+    return [kind, { ...(kind === "video" && CAMERA), ...(id && { deviceId }) }];
+  });
+  return navigator.mediaDevices.getUserMedia(Object.fromEntries(constraints));
+}
+
+export class Screen {
+  changed = new Signal(null);
+  shown = { muted: false, camera: true };
+
+  static async choose() {
+    const video = { frameRate: { ideal: 15 } };
+    return new Screen(await navigator.mediaDevices.getDisplayMedia({ video, audio: true }));
+  }
+
+  /** @param {MediaStream} stream */
+  constructor(stream) {
+    this.stream = stream;
+    this.tracks = { audio: stream.getAudioTracks()[0] ?? null, video: stream.getVideoTracks()[0] };
+    this.tracks.video.contentHint = "detail";
+  }
+
+  /** @param {number} peers */
+  pictureLimits(peers) {
+    return { maxBitrate: shareOf(SCREEN_BITS, peers) };
+  }
+
+  close() {
+    for (const track of this.stream.getTracks()) track.stop();
+  }
+}

@@ -1,0 +1,107 @@
+// An incoming call: a card, a tone and a notification, for as long as the server says it rings.
+
+import { api, path } from "../net/api.js";
+import { leads } from "../net/tabs.js";
+import { connection } from "../net/stream.js";
+import { isDirect, labelOf, partnersIn } from "../state/channels.js";
+import { nameOf, peopleVersion } from "../state/people.js";
+import { showsNotifications } from "../state/preferences.js";
+import { channelPath } from "../state/route.js";
+import { avatar } from "../ui/avatar.js";
+import { h, reconcile } from "../ui/dom.js";
+import { iconButton } from "../ui/icons.js";
+import { button } from "../ui/layout.js";
+import { notificationPermission, playNotes, showNotification } from "../ui/notifications.js";
+import { dock } from "../ui/slots.js";
+import { actions, preload } from "./loading.js";
+import { rings } from "./state.js";
+
+const RING_EVERY_MS = 2000;
+const MELODY = [784, 988, 784, 988, 1175];
+
+// It never takes the focus: a key that was meant for a message must not answer a call.
+const cards = dock.appendChild(h("div", { class: "rings" }));
+/** @type {Map<number, AbortController>} */
+const ringing = new Map();
+let nextTone = 0;
+
+/** @param {IncomingCall} ring */
+function describe({ channel, video }) {
+  const kind = video ? "Video call" : "Voice call";
+  if (!isDirect(channel)) return `${kind} in ${labelOf(channel)}`;
+  return partnersIn(channel).length > 1 ? `${kind} with ${labelOf(channel)}` : kind;
+}
+
+/** @param {IncomingCall} ring */
+function card(ring) {
+  const accept = (/** @type {boolean} */ video) => async () =>
+    (await actions()).joinCall(ring.id, video);
+  const decline = button("Decline", () => api.post(path`/api/calls/${ring.id}/decline`), "danger");
+  const answer = button("Accept", accept(ring.video), "primary");
+  [answer.accessKey, decline.accessKey] = ["a", "x"];
+  const words = h(
+    "div",
+    { role: "alert" },
+    h("strong", { class: "clipped" }, `${nameOf(ring.caller)} is calling`),
+    h("small", { class: "muted clipped" }, describe(ring)),
+  );
+  return h(
+    "section",
+    { class: "ring", "aria-label": `Call from ${nameOf(ring.caller)}` },
+    avatar(ring.caller),
+    words,
+    h(
+      "div",
+      { class: "buttons" },
+      decline,
+      answer,
+      ring.video && iconButton("cameraOff", "Accept without camera", accept(false)),
+    ),
+  );
+}
+
+/** On the wall clock's beat, so that several tabs sound as one. */
+function soundAtNextBeat() {
+  nextTone = setTimeout(sound, RING_EVERY_MS - (Date.now() % RING_EVERY_MS));
+}
+
+function sound() {
+  playNotes(MELODY);
+  soundAtNextBeat();
+}
+
+/** @param {IncomingCall} ring */
+function begin(ring) {
+  const life = new AbortController();
+  ringing.set(ring.id, life);
+  preload();
+  const mayNotify = showsNotifications.value && notificationPermission() === "granted";
+  if (mayNotify && leads.value && !document.hasFocus()) {
+    const title = `${nameOf(ring.caller)} is calling`;
+    showNotification(title, describe(ring), channelPath(ring.channel), life.signal);
+  }
+}
+
+function render() {
+  const parts = rings.value.map((ring) => ({
+    key: ring.id,
+    version: nameOf(ring.caller) + describe(ring),
+    make: () => card(ring),
+  }));
+  reconcile(cards, parts);
+}
+
+rings.subscribe((now) => {
+  render();
+  if (!now.length) clearTimeout(nextTone);
+  else if (!ringing.size) nextTone = setTimeout(sound);
+  for (const ring of now) if (!ringing.has(ring.id)) begin(ring);
+  for (const [id, life] of ringing) {
+    if (now.some((ring) => ring.id === id)) continue;
+    life.abort();
+    ringing.delete(id);
+  }
+});
+peopleVersion.subscribe(render);
+// Nothing would stop it otherwise. If it still rings, the next stream says so.
+connection.subscribe((state) => state === "offline" && (rings.value = []));
