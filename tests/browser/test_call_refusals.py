@@ -24,10 +24,7 @@ def test_a_refused_microphone_says_what_to_do_and_rings_nobody(visit, alice, bob
 
 
 def test_a_page_without_https_says_what_to_do(visit, server, alice, room):
-    hers, url = Caller.visit(visit, alice, room), f"http://{PLAIN_HOST}:{server.port}"
-    [login] = hers.page.context.cookies()
-    hers.page.context.add_cookies([{"name": login["name"], "value": login["value"], "url": url}])
-    hers.goto(f"{url}/c/{room}")
+    hers = Caller.visit(visit, alice, room, base_url=f"http://{PLAIN_HOST}:{server.port}")
     for action in "Voice call", "Share screen":
         hers.press(action)
         expect(hers.dialog).to_contain_text("Open livechat at its https:// address")
