@@ -1,7 +1,8 @@
 """Chromium with a made-up camera, microphone and screen, whose calls stay on loopback."""
 
 FLAGS = [
-    "--use-fake-device-for-media-stream=device-count=2",
+    # The second of these cameras gives depth, which WebRTC cannot send; the third is ordinary.
+    "--use-fake-device-for-media-stream=device-count=3",
     "--use-fake-ui-for-media-stream",
     "--allow-loopback-in-peer-connection",
     "--disable-features=WebRtcHideLocalIpsWithMdns",

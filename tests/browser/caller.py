@@ -51,7 +51,8 @@ class Caller(Tab):
 
     @classmethod
     def visit(cls, visit, person, channel, permissions=fake_media.PERMISSIONS, **options):
-        page = visit(person, "/healthz", permissions=permissions, **options).page
+        options = {"permissions": permissions, "reduced_motion": "reduce", **options}
+        page = visit(person, "/healthz", **options).page
         page.context.add_init_script(fake_media.SCRIPT + SMALL_PICTURES + COUNT_TONES)
         return cls(page).goto(f"/c/{channel}").live()
 

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from bench import fake_media
 from tests.browser.caller import Caller
+from tests.browser.test_every_screen import AXE, OFF_THE_EDGE, SERIOUS_FINDINGS
 from tests.support import eventually, free_port
 
 TURN_SECRET = "sesame"
@@ -75,13 +76,13 @@ def test_two_people_see_and_hear_each_other(phone, alice, bob):
     assert dict(hers.page.evaluate(states)) == {"audio": False, "video": False}
 
     hers.choose("Call options", "Devices")
-    hers.dialog.get_by_label("Camera").select_option(label="fake_device_1")
+    hers.dialog.get_by_label("Camera").select_option(label="fake_device_2")
     hers.press("Close")
     hers.press("Unmute")
     hers.press("Turn camera on")
     expect(his.tile(alice).locator("video")).to_be_visible()
     his.receives("audio", "video")
-    assert hers.page.evaluate("tracks.at(-1).label") == "fake_device_1"
+    assert hers.page.evaluate("tracks.at(-1).label") == "fake_device_2"
 
     his.press("Leave call")
     his.has_let_go()
@@ -198,3 +199,31 @@ def test_a_connection_that_fails_says_what_to_do_and_can_be_tried_again(phone, a
     hers.stage.get_by_role("button", name="Try again").dispatch_event("click")
     hers.receives("audio")
     expect(hers.stage.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_full_call_passes_axe_and_fits_the_screen(phone, server, alice):
+    others = [server.user("someone-with-a-long-name") for _ in range(7)]
+    room = alice.new_channel(others)
+    hers = phone(alice, room)
+    hers.page.evaluate(AXE.read_text())
+
+    def check(shown):
+        expect(shown).to_be_visible()
+        for width, scheme in (375, "dark"), (1280, "light"):
+            hers.page.set_viewport_size({"width": width, "height": 667})
+            hers.page.emulate_media(color_scheme=scheme)
+            assert hers.page.evaluate(SERIOUS_FINDINGS) == []
+            assert hers.page.evaluate(OFF_THE_EDGE) == []
+
+    for person in others:
+        person.stream()
+        call = person.post("/api/calls", json={"channel": room, "video": True}).json()["id"]
+    others[0].put(f"/api/calls/{call}/rings/{alice.username}")
+    check(hers.ring)
+
+    hers.ring.get_by_role("button", name="Accept without camera").press("Enter")
+    expect(hers.stage.get_by_role("button").first).to_be_focused()
+    check(hers.tiles.nth(7))
+
+    others[0].post("/api/screenshares", json={"channel": room})
+    check(hers.stage.get_by_role("button", name="Stop watching"))

@@ -10,7 +10,7 @@ import { button } from "../ui/layout.js";
 import { openMenu } from "../ui/menu.js";
 import { channelActions, channelBanners } from "../ui/slots.js";
 import { actions, preload } from "./loading.js";
-import { channelCall, screenshares, seatIn, seats } from "./state.js";
+import { channelCall, rings, screenshares, seatIn, seats } from "./state.js";
 
 channelActions.push((room, life) => {
   /** @type {import("../ui/menu.js").MenuItem[]} */
@@ -37,13 +37,13 @@ channelBanners.push((_room, life) => {
   const element = h("div", { role: "status", onpointerenter: preload });
   const render = () =>
     reconcile(element, [callBanner(channelCall.value), ...screenshares.value.map(shareBanner)]);
-  watch([channelCall, screenshares, seats, peopleVersion], render, life);
+  watch([channelCall, rings, screenshares, seats, peopleVersion], render, life);
   return element;
 });
 
 /** @param {OngoingCall | null} call */
 function callBanner(call) {
-  if (!call || seatIn(call.id)) return null;
+  if (!call || seatIn(call.id) || rings.value.some(({ id }) => id === call.id)) return null;
   const join = async () => (await actions()).joinCall(call.id, false);
   if (call.users.includes(me.value.username)) {
     return banner(call.id, "phone", "You are in this call in another tab", "Move it here", join);

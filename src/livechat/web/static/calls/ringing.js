@@ -42,7 +42,7 @@ function card(ring) {
   const words = h(
     "div",
     { role: "alert" },
-    h("strong", { class: "clipped" }, `${nameOf(ring.caller)} is calling`),
+    h("strong", {}, `${nameOf(ring.caller)} is calling`),
     h("small", { class: "muted clipped" }, describe(ring)),
   );
   return h(

@@ -55,8 +55,8 @@ export const watchShare = (id) =>
 async function enterCall(url, body, video) {
   const devices = new Devices();
   const opening = openDevices(devices, video);
-  // Nobody is rung while the browser is still asking for the microphone.
-  const asks = !(await isAllowed("microphone"));
+  // Nobody is rung while the browser is still asking for a device.
+  const asks = !(await isAllowed("microphone")) || (video && !(await isAllowed("camera")));
   if (asks && !(await opening)) return devices.close();
   const earlier = seatAs("talker");
   const seat = await Seat.take("talker", url, body, devices);

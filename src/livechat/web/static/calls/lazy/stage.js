@@ -38,6 +38,7 @@ export function showStage(startShare) {
 
   function render() {
     const all = seats.value;
+    const wasHidden = stage.hidden;
     const hadFocus = stage.contains(document.activeElement);
     for (const seat of all) {
       follow(seat, [seat.view, seat.peers]);
@@ -46,13 +47,15 @@ export function showStage(startShare) {
     reconcile(screens, all.flatMap(screensOf));
     reconcile(people, all.flatMap(peopleOf));
     reconcile(bars, [failureNotice(all), ...all.map(barOf)]);
-    people.dataset.count = String(people.childElementCount);
     stage.hidden = !all.length;
     if (stage.hidden) {
       stage.classList.remove("folded");
       if (document.fullscreenElement === stage) document.exitFullscreen();
     }
-    if (hadFocus && !stage.contains(document.activeElement)) focusNext(stage);
+    const focused = document.activeElement;
+    // Whatever was pressed to get here goes away, and so does a button whose seat has ended.
+    const arrived = wasHidden && focused?.matches("body, .ring *");
+    if (arrived || (hadFocus && !stage.contains(focused))) focusNext(stage);
   }
 
   const followed = new WeakSet();
@@ -109,7 +112,7 @@ function failureNotice(all) {
   return { key: "failure", version: failed.map(({ id }) => id).join(), make };
 }
 
-/** The button that had the focus has gone with its seat. @param {HTMLElement} stage */
+/** @param {HTMLElement} stage */
 function focusNext(stage) {
   const next = stage.hidden ? ".outlet .page-header button" : ".stage button";
   const buttons = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(next));
