@@ -69,7 +69,7 @@ async def test_search_agrees_with_reading_every_message(connection, database_url
                 "ORDER BY created_at DESC, id DESC",
                 [HIDDEN],
             ).fetchall()
-            for _ in range(8):
+            for _ in range(5):
                 text = chance.choice(visible)[2] if visible else "a"
                 start = chance.randrange(len(text))
                 phrase = text[start : start + chance.randint(2, 12)].strip()

@@ -96,4 +96,5 @@ class Pool:
     def close(self) -> None:
         """Those that are idle now. The pool can still be used."""
         while self.idle:
-            self.idle.pop().pgconn.finish()
+            connection = self.idle.pop()  # Unnamed, it would be collected while still open.
+            connection.pgconn.finish()
