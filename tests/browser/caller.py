@@ -31,7 +31,8 @@ OscillatorNode.prototype.start = function (when) {
 RECEIVED = """() => Promise.all(
   connections.filter((each) => each.connectionState === "connected").map(async (connection) => {
     const report = await connection.getStats();
-    const find = (type, kind) => [...report.values()].find((s) => s.type === type && s.kind === kind);
+    const find = (type, kind) =>
+      [...report.values()].find((each) => each.type === type && each.kind === kind);
     const pair = report.get(find("transport").selectedCandidatePairId);
     return {
       audio: find("inbound-rtp", "audio")?.totalAudioEnergy ?? 0,

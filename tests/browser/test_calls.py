@@ -195,8 +195,9 @@ def test_a_connection_that_fails_says_what_to_do_and_can_be_tried_again(phone, a
     hers.page.clock.fast_forward(16_000)
     expect(hers.stage.get_by_role("alert")).to_contain_text("TURN server")
 
-    hers.page.evaluate("rtcOptions = {}")
-    hers.stage.get_by_role("button", name="Try again").dispatch_event("click")
+    # In one step, or else his browser's own next try could get there first.
+    again = hers.stage.get_by_role("button", name="Try again")
+    again.evaluate("button => { rtcOptions = {}; button.click(); }")
     hers.receives("audio")
     expect(hers.stage.get_by_role("alert")).to_be_hidden()
 

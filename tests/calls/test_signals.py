@@ -1,11 +1,16 @@
 """Signals: in order, to one tab, once."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from livechat import limits
+from livechat.db.cluster import database_url
+from livechat.settings import Settings
 from tests.calls.phone import Phone
+from tests.support import eventually
 
 
 @pytest.fixture
@@ -51,10 +56,10 @@ def test_none_is_lost_or_repeated_across_processes_while_the_stream_recycles(sta
             bob.connect()
             bob.stream.wait_for_end()
             for frame in bob.stream.of("seats"):
-                for signal in frame.data["seats"][0]["signals"]:
-                    if signal["number"] > through:
-                        through = signal["number"]
-                        heard[signal["sender"]].append(int(signal["data"]))
+                for each in frame.data["seats"][0]["signals"]:
+                    if each["number"] > through:
+                        through = each["number"]
+                        heard[each["sender"]].append(int(each["data"]))
             bob.acknowledge(through)
             if all(each.done() for each in sending) and not bob.signals:
                 break
@@ -62,14 +67,23 @@ def test_none_is_lost_or_repeated_across_processes_while_the_stream_recycles(sta
     assert list(heard.values()) == [serials, serials]
 
 
-def test_numbers_still_grow_after_a_crash_has_emptied_the_tables(server, in_call):
-    alice, bob, _ = in_call
-    alice.signal(bob, 1)
-    [before] = bob.signals
-    for table in "call_signal", "call_link":
-        server.sql(f"DELETE FROM {table} WHERE to_seat = %s", [bob.seat])
-    alice.signal(bob, 2)
-    assert bob.signals[0]["number"] > before["number"]
+def test_a_crash_of_postgres_keeps_the_call_and_numbers_still_grow(start_server, tmp_path_factory):
+    with database_url(Settings(data_dir=str(tmp_path_factory.mktemp("crashing")))) as url:
+        server = start_server(database_url=url)
+        alice, bob = Phone(server.user()), Phone(server.user("bob"))
+        bob.join(alice.call("general"))
+        alice.signal(bob, 1, "lost")
+        [lost] = bob.signals
+        bob.stream.until("seats", lambda data: "lost" in str(data))
+
+        os.kill(server.connect().info.backend_pid, signal.SIGKILL)
+
+        bob.stream.until("seats", lambda data: [s["signals"] for s in data["seats"]] == [[]])
+        eventually(lambda: alice.signal(bob, 2).status_code == 204)
+        assert bob.signals[0]["number"] > lost["number"]
+        eventually(lambda: server.sql("SELECT id FROM absent_seat") == [])
+        assert bob.peers == [alice.username]
+        server.stop()
 
 
 def test_signals_are_bounded_for_each_sender(in_call):
@@ -85,6 +99,7 @@ def test_signals_are_bounded_for_each_sender(in_call):
 
 
 def test_a_signal_locks_no_logged_row_and_leaves_with_its_seat(server, in_call):
+    """Such a lock is written to the WAL, and would make the commit flush the disk."""
     alice, bob, _ = in_call
     lockers = "SELECT id, xmax::text FROM call_seat WHERE id IN (%s, %s) ORDER BY id"
     before = server.sql(lockers, [alice.seat, bob.seat])

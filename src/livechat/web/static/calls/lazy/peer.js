@@ -103,7 +103,7 @@ export class Peer {
   async #apply({ round = 0, offer, answer, candidate, shown, again }) {
     if (shown) this.shown.value = shown;
     if (again && this.#offers) this.tryAgain();
-    if (offer && !this.#offers) await this.#answer(round, offer);
+    if (offer && !this.#offers && round > this.#round) await this.#answer(round, offer);
     if (round !== this.#round) return;
     if (answer) await this.#connection?.setRemoteDescription({ type: "answer", sdp: answer });
     // A browser may refuse a kind of address, and still connect through the next.
