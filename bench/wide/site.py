@@ -73,7 +73,7 @@ EMPTY_PYTHON = Baseline("an empty Python process", _start_python)
 
 def in_a_process(baseline: Baseline) -> Baseline:
     return Baseline(
-        f"{EMPTY_PYTHON.name} and {baseline.name}", lambda: (_start_python(), baseline.run())
+        f"{EMPTY_PYTHON.name} and {baseline.name}", lambda: (EMPTY_PYTHON.run(), baseline.run())
     )
 
 

@@ -6,10 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from livechat.chat.files.clearing import remove_discarded
 from livechat.db import migrate
+from livechat.db.database import open_database
 from livechat.errors import LivechatError
 from livechat.keeping.backup import back_up
 from livechat.keeping.restore import restore
+from livechat.keeping.snapshot import open_snapshot
 from livechat.settings import Settings
 from tests.support import eventually, unique
 from tests.support.files import image_bytes, on_disk, upload
@@ -141,6 +144,18 @@ def test_a_backup_is_consistent_while_people_post_and_delete(site, team, empty, 
     assert sql(empty.database_url, logged) == sql(
         empty.database_url, "SELECT id FROM message ORDER BY 1"
     )
+
+
+async def test_deleted_uploads_stay_on_the_disk_until_a_snapshot_is_done(site, team):
+    file = upload(team.alice)
+    async with open_database(site.database_url) as db:
+        with open_snapshot(settings_of(site)):
+            site.sql("DELETE FROM file WHERE id = %s", [file["id"]])
+            await remove_discarded(db, site.data_dir / "files")
+            assert on_disk(site, file)
+        while not await remove_discarded(db, site.data_dir / "files"):
+            pass
+    assert not on_disk(site, file)
 
 
 def test_a_bad_file_is_refused_with_its_cause_and_changes_nothing(team, empty, tmp_path):

@@ -6,7 +6,8 @@ from livechat.doctor.stream import check_stream
 from livechat.settings import Settings
 from tests.support import free_port
 from tests.support.postgres import sql
-from tests.support.proxies import nginx
+from tests.support.proxies import nginx, pgbouncer
+from tests.support.relay import Relay
 from tests.support.server import LIVECHAT, environment
 
 
@@ -44,12 +45,14 @@ def test_a_proxy_is_blamed_only_if_it_buffers(server):
     assert "a proxy buffers it" in problem
 
 
-def test_an_unsafe_or_deaf_or_absent_database_is_named(database_url, postgres):
+def test_an_unsafe_or_deaf_or_absent_database_is_named(database_url):
     [(name,)] = sql(database_url, "SELECT current_database()")
     sql(database_url, f"ALTER DATABASE {name} SET synchronous_commit = off")
-    found = problems(check_database(Settings(database_url=database_url, listen_url=postgres.url)))
+    with Relay(database_url) as relay, pgbouncer(relay) as pooled:
+        found = problems(check_database(Settings(database_url=pooled)))
+        mended = problems(check_database(Settings(database_url=pooled, listen_url=database_url)))
     assert any(each.startswith("durability: synchronous_commit is off") for each in found)
-    assert "LISTEN: a notification did not come back" in found
+    assert {*found} - {*mended} == {"LISTEN: a notification did not come back"}
     assert sql(database_url, "SELECT to_regclass('migration')") == [(None,)]
 
     absent = f"postgresql://livechat:hunter2@127.0.0.1:{free_port()}/livechat"
