@@ -15,11 +15,13 @@ from livechat.settings import Settings
 from livechat.sse import frames
 from livechat.sse.asgi import Receive
 from livechat.sse.outbox import Outbox
+from livechat.wakeup import Delay, Wakeup
 
 
 @dataclass(frozen=True, slots=True)
 class Stream:
     settings: Settings
+    keepalive: Delay
     viewer: Viewer
     outbox: Outbox
     receive: Receive
@@ -45,14 +47,16 @@ async def open_lifetime(stream: Stream) -> AsyncIterator[trio.Nursery]:
     lifetime.deadline = trio.current_time() + seconds
     with lifetime:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(_keep_alive, stream.outbox, settings.keepalive)
+            nursery.start_soon(_keep_alive, stream.outbox, stream.keepalive)
             yield nursery
             while (await stream.receive())["type"] != "http.disconnect":
                 pass
             lifetime.cancel()
 
 
-async def _keep_alive(outbox: Outbox, seconds: float) -> None:
+async def _keep_alive(outbox: Outbox, delay: Delay) -> None:
+    wakeup = Wakeup()
     while True:
-        await trio.sleep(seconds)
+        delay.schedule(wakeup)
+        await wakeup.wait()
         await outbox.send(frames.KEEPALIVE)

@@ -1,8 +1,11 @@
-"""Two small signals, for the paths that thousands of tasks wait on."""
+"""Small signals, for the paths that thousands of tasks wait on."""
+
+from collections import deque
 
 import trio
 
 WAKE_COST = 8  # Waking a task to write a frame costs about this many direct writes.
+_WOKEN_AT_ONCE = 32  # Trio runs them all before anything else.
 
 
 class Wakeup:
@@ -58,3 +61,28 @@ class Busy:
             with trio.move_on_after(at_most):
                 while self.count:
                     await self._waiting.park()
+
+
+class Delay:
+    """One length of sleep for many tasks, on a single timer, which is cheaper than one each."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._sleepers: deque[tuple[float, Wakeup]] = deque()
+        self._first = Wakeup()
+
+    def schedule(self, wakeup: Wakeup) -> None:
+        if not self._sleepers:
+            self._first.wake()
+        self._sleepers.append((trio.current_time() + self._seconds, wakeup))
+
+    async def run(self) -> None:
+        slack = self._seconds / 150  # Those that are due this soon wake together.
+        while True:
+            while not self._sleepers:
+                await self._first.wait()
+            await trio.sleep_until(self._sleepers[0][0])
+            due = trio.current_time() + slack
+            for _ in range(_WOKEN_AT_ONCE):
+                if self._sleepers and self._sleepers[0][0] <= due:
+                    self._sleepers.popleft()[1].wake()

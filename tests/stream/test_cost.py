@@ -66,7 +66,9 @@ async def test_a_post_costs_the_same_queries_with_10_streams_as_with_1000(databa
                 await services.hub.admit(viewer)
                 outbox = SocketOutbox(wire.send, wire, chunked=False)
                 await stream_events(
-                    services.hub, Stream(settings, viewer, outbox, wire.receive), None
+                    services.hub,
+                    Stream(settings, services.keepalive, viewer, outbox, wire.receive),
+                    None,
                 )
 
         for streams in 10, 1000:

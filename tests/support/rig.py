@@ -15,6 +15,7 @@ from livechat.hub.hub import Hub
 from livechat.nursery import Stream, stream_events
 from livechat.settings import Settings
 from livechat.sse.outbox import Outbox, SocketOutbox
+from livechat.wakeup import Delay
 from tests.support.stream import parse_frame
 
 CHANNEL = 1
@@ -149,10 +150,14 @@ class Rig:
         return wire
 
     async def _serve(self, wire, account, after, settings):
+        keepalive = Delay(settings.keepalive)
+        self.nursery.start_soon(keepalive.run)
         direct = SocketOutbox(wire.send, wire, chunked=False)
         outbox = direct if self._direct else Outbox(wire.send, wire)
         with self.hub.viewer(Caller(1, account, "a", False), "room", "", "streams", 1000) as viewer:
             await self.hub.admit(viewer)
-            await stream_events(self.hub, Stream(settings, viewer, outbox, wire.receive), after)
+            await stream_events(
+                self.hub, Stream(settings, keepalive, viewer, outbox, wire.receive), after
+            )
         await outbox.close()
         wire.ended_at = trio.current_time()

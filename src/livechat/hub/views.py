@@ -33,6 +33,7 @@ class Views:
         self._views: dict[object, View] = {}
         self._loads = 0
         self._dirty: set[object] = set()  # Keys that need a query.
+        self._all_dirty_through = 0  # So does every key that no later load has had.
         self._behind: set[object] = set()  # Keys that only need counting again.
         self._expiries: dict[object, float] = {}
         self._changed = Wakeup()
@@ -74,7 +75,7 @@ class Views:
             return
         before = len(self._dirty) + len(self._behind)
         if reload:
-            self._dirty.update(self._views)
+            self._mark_all()
         self._mark(self._dirty, self.collector.concerns, changes)
         if self.collector.advances:
             self._mark(self._behind, self.collector.advances, changes)
@@ -120,13 +121,24 @@ class Views:
             concerned = [EVERY_KEY]
         # Many changes in one channel give the very same set of members.
         for some in {id(some): some for some in concerned if some}.values():
-            keys.update(self._views if some is EVERY_KEY else some)
+            if some is EVERY_KEY:
+                self._mark_all()
+            else:
+                keys.update(some)
+
+    def _mark_all(self) -> None:
+        """In constant time: in a crowd, presence changes far more often than it is sent."""
+        self._all_dirty_through = self._loads
+        self._changed.wake()
+
+    def _needs_load(self, view: View) -> bool:
+        return bool(
+            view.loading or view.key in self._dirty or view.loaded <= self._all_dirty_through
+        )
 
     def _is_current(self, view: View) -> bool:
         return (
-            view.data is not None
-            and not view.loading
-            and view.key not in self._dirty
+            not self._needs_load(view)
             and view.key not in self._behind
             and self._expiries.get(view.key, math.inf) > trio.current_time()
         )
@@ -136,6 +148,9 @@ class Views:
         for key in [key for key, expiry in self._expiries.items() if expiry <= now]:
             del self._expiries[key]
             self._dirty.add(key)
+        if through := self._all_dirty_through:
+            self._all_dirty_through = 0
+            self._dirty.update(key for key, view in self._views.items() if view.loaded <= through)
         self._dirty = {key for key in self._dirty if key is not None and key in self._views}
         self._behind = {key for key in self._behind if key in self._views}
         stale = [self._views[key] for key in (*self._dirty, *(self._behind - self._dirty))]
@@ -150,7 +165,7 @@ class Views:
         for view in views:
             if not view.subscriptions:
                 continue
-            if view.counting and not view.loading and view.key not in self._dirty:
+            if view.counting and not self._needs_load(view):
                 self._behind.discard(view.key)
                 data = frames.encode(view.counting.at(self._hub.ordinals))
                 if data != view.data:

@@ -34,6 +34,7 @@ from livechat.hub.lease import Lease
 from livechat.hub.listener import Listener
 from livechat.hub.wake import Wakers
 from livechat.settings import Settings
+from livechat.wakeup import Delay
 from livechat.web.metrics.reading import take_reading
 from livechat.web.metrics.workers import Workers
 from livechat.web.proxies import Proxies
@@ -57,6 +58,7 @@ class Services:
             reconcile=settings.reconcile,
         )
         self.lease = Lease(partial(presence.renew_lease, db, uuid.uuid4()))
+        self.keepalive = Delay(settings.keepalive)
         self.wakers = Wakers(self.hub.audience)
         self.deriving = Chore("rendering messages", partial(derive_missing, self.store))
         self.files = Library(db, settings.files_path)
@@ -76,6 +78,7 @@ class Services:
         nursery.start_soon(self.hub.run)
         nursery.start_soon(self.listener.run)
         nursery.start_soon(self.lease.run)
+        nursery.start_soon(self.keepalive.run)
         nursery.start_soon(self.call_timer.run)
         nursery.start_soon(self.deriving.run)
         nursery.start_soon(self.clearer.run)

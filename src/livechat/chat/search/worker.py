@@ -26,7 +26,6 @@ def _index_while_needed(url: str, server_pid: int) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(5)
     try:
         _index_while_needed(sys.stdin.read(), int(sys.argv[1]))
     except psycopg.Error as error:

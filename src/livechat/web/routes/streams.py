@@ -81,7 +81,7 @@ async def _serve(
         ) as viewer:
             await admit(call.services, viewer)
             outbox = await _start(call, RECYCLE_RETRY)
-            await run(Stream(settings, viewer, outbox, call.receive))
+            await run(Stream(settings, call.services.keepalive, viewer, outbox, call.receive))
     except Unavailable:
         outbox = await _start(call, OUTAGE_RETRY)
     await outbox.close(frames.retry(random.uniform(*OUTAGE_RETRY)) if hub.stopping else None)
