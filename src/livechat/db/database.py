@@ -34,6 +34,7 @@ QUEUE_SECONDS = 5  # A queue this long means that the database hangs.
 QUERY_SECONDS = 30  # Longer than any query of ours, shorter than a user's patience.
 ROW_LOCK_SECONDS = 30  # How long a write waits for someone else's open transaction.
 FULL_DISK_SECONDS = 5  # No probe can show that there is room again, so it counts this long.
+CLOSE_SECONDS = 2  # For a unit that was still connecting.
 _READ_ONLY, _DISK_FULL = "25006", "53100"
 _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 
@@ -47,6 +48,7 @@ class Database:
         self._running: set[asyncio.Task[Any]] = set()
         self._outage = Fault("the database")
         self._full_until = -math.inf
+        self._stopped = False
         self.queries = 0
 
     @property
@@ -87,6 +89,7 @@ class Database:
         finally:
             self._pool.give_back(connection)
             release()
+        await trio.lowlevel.checkpoint_if_cancelled()  # A caller that is leaving need not hear.
         raise self._noted(failure)
 
     async def value(self, query: str, parameters: Parameters = ()) -> Any:
@@ -153,8 +156,24 @@ class Database:
             raise errors.pop() if errors else Unavailable("the server is stopping")
         return results[0]
 
+    def stop(self) -> None:
+        """Fail what is under way and whatever comes later, so that no query holds up an exit."""
+        self._stopped = True
+        self._pool.sever()
+
+    async def aclose(self) -> None:
+        """A closing loop cancels its tasks, and psycopg then takes ten seconds to give up."""
+        self.stop()
+        with trio.move_on_after(CLOSE_SECONDS, shield=True):
+            while self._running:
+                await trio.sleep(0.01)
+                self._pool.sever()
+
     async def _take_slot(self, jump_queue: bool) -> Callable[[], None]:
         """Gives the function that frees it."""
+        if self._stopped:
+            await trio.lowlevel.checkpoint()
+            raise Unavailable("the server is stopping")
         self.queries += 1
         if jump_queue:
             return lambda: None
@@ -192,7 +211,7 @@ class Database:
             self._pool.close()
         elif isinstance(error, Outage) and error.sqlstate == _DISK_FULL:
             self._full_until = trio.current_time() + FULL_DISK_SECONDS
-        if isinstance(error, Unavailable):
+        if isinstance(error, Unavailable) and not self._stopped:
             self._outage.failed(error)
         return error
 
@@ -223,8 +242,11 @@ async def outwait_locks(attempt: Callable[[], Awaitable[T]]) -> T:
 async def open_database(url: str, *, pooled: bool = False) -> AsyncIterator[Database]:
     """`pooled` says that a transaction pooler is in between, so that no session state lasts."""
     with contextlib.closing(Pool(url, pooled=pooled)) as pool:
-        async with trio_asyncio.open_loop() as loop:
-            yield Database(pool, loop)
+        async with (
+            trio_asyncio.open_loop() as loop,
+            contextlib.aclosing(Database(pool, loop)) as db,
+        ):
+            yield db
 
 
 def _too_slow() -> Unavailable:

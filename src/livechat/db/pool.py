@@ -8,6 +8,7 @@ import contextlib
 import os
 import select
 import socket
+import weakref
 from typing import Any, TypeVar
 
 import psycopg
@@ -60,6 +61,7 @@ class Pool:
         self.idle: list[Connection] = []
         self.url = url
         self._pooled = pooled
+        self._all: weakref.WeakSet[Connection] = weakref.WeakSet()
 
     def take_idle(self) -> Connection | None:
         while self.idle:
@@ -76,6 +78,7 @@ class Pool:
         if connection := self.take_idle():
             return connection
         connection = await Connection.connect(**connection_options(self.url))
+        self._all.add(connection)
         connection.adapters.register_loader("json", _JsonBytes)
         connection.prepare_threshold = None if self._pooled else 1
         try:
@@ -92,6 +95,12 @@ class Pool:
             self.idle.append(connection)
         else:
             connection.pgconn.finish()
+
+    def sever(self) -> None:
+        """Fail every statement that is under way."""
+        for connection in self._all:
+            if not connection.closed:
+                connection.sever()
 
     def close(self) -> None:
         """Those that are idle now. The pool can still be used."""

@@ -32,7 +32,7 @@ async def run_lifespan(
             url = await trio.to_thread.run_sync(cluster.enter_context, database_url(settings))
             await trio.to_thread.run_sync(migrate, url)
             async with open_services(settings, url) as services, trio.open_nursery() as nursery:
-                nursery.start_soon(drain_when_stopping, services.hub.stop)
+                nursery.start_soon(_drain, services)
                 on_ready(services)
                 _tune_process()
                 started = True
@@ -47,6 +47,11 @@ async def run_lifespan(
         await send({"type": "lifespan.startup.failed", "message": _cause(error)})
     else:
         await send({"type": "lifespan.shutdown.complete"})
+
+
+async def _drain(services: Services) -> None:
+    await drain_when_stopping(services.hub.stop)
+    services.db.stop()  # The grace is over, and a query cannot be cancelled.
 
 
 def _cause(error: Exception) -> str:

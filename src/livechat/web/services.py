@@ -107,3 +107,4 @@ async def open_services(settings: Settings, url: str) -> AsyncIterator[Services]
             await services.listener.settled.wait()
             yield services
             nursery.cancel_scope.cancel()
+            db.stop()
