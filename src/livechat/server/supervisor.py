@@ -8,6 +8,7 @@ import logging
 import socket
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import trio
 
@@ -48,16 +49,13 @@ async def supervise(
                 log.error("A worker ended with status %s, and is being replaced", status)
                 with trio.move_on_at(started + RETRY_SECONDS):
                     await stopping.wait()
+        listener.close()
 
     async with trio.open_nursery() as background:
         background.start_soon(watch_signals, stopping)
         async with trio.open_nursery() as workers:
             for listener in sockets:
                 workers.start_soon(keep_worker, listener)
-            await stopping.wait()
-            # Until now a dead worker's connections waited here for its replacement.
-            for listener in sockets:
-                listener.close()
         background.cancel_scope.cancel()
     if failed:
         raise LivechatError("A worker could not start.")
@@ -84,7 +82,9 @@ async def _run_worker(
 
     async def await_stop() -> None:
         await stopping.wait()
-        line.shutdown(socket.SHUT_WR)
+        listener.close()  # Held until now, so that connections could wait for a replacement.
+        with suppress(OSError):  # The worker has just ended.
+            line.shutdown(socket.SHUT_WR)
         await trio.sleep(KILL_AFTER_SECONDS)
         process.kill()
 
