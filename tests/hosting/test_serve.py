@@ -51,7 +51,7 @@ def test_a_first_start_needs_nothing_and_survives_ctrl_c(start_server):
     stream.wait_for_end()
     assert stream.ended_cleanly
     assert not is_running(database)
-    assert len(server.log.splitlines()) == 2
+    assert not re.search("WARNING|ERROR|Traceback", server.log)
     server.start()
     assert server.log.count("/join/") == 1
     assert ada.get_json("/api/messages", channel="general")["messages"][0]["text"] == "first"

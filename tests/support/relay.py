@@ -39,11 +39,6 @@ class Relay:
             for end in ends:
                 end.close()
 
-    @property
-    def connections(self):
-        """How many it has accepted so far."""
-        return len(self._links)
-
     def cut(self):
         """Ends every connection, so that both sides notice."""
         for ends, _ in self._links:

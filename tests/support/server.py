@@ -7,9 +7,12 @@ import ssl
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 
+from livechat.db.cluster import database_url
+from livechat.settings import Settings
 from tests.support import PATIENCE, eventually, unique
 from tests.support.person import Person
 from tests.support.postgres import connect, sql
@@ -30,7 +33,7 @@ class Server:
 
     def __init__(self, folder, *, args=(), hypercorn=False, **settings):
         self.settings = {"data_dir": folder / "data"} | settings
-        self.data_dir = self.settings["data_dir"]
+        self.data_dir = Path(self.settings["data_dir"])
         self.database_url = settings.get("database_url")
         self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Tests of TLS add their authority.
         self.port = 0
@@ -51,6 +54,9 @@ class Server:
                 self.stop()
             finally:
                 self.kill()
+        if (self.data_dir / "postgres/postmaster.pid").exists():
+            with database_url(Settings(data_dir=str(self.data_dir))):
+                pass  # Its last user stops a private cluster that a killed server left running.
 
     @contextmanager
     def lent(self):

@@ -1,0 +1,54 @@
+"""What pip installs works outside the checkout, with its page and its migrations."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wheel(source):
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", source.parent, source)
+    return next(source.parent.glob("*.whl"))
+
+
+def git_url(source):
+    run("git", "init", cwd=source)
+    run("git", "add", ".", cwd=source)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    run("git", *identity, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy", cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_an_installed_livechat_serves(package, start_server, tmp_path, monkeypatch):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ROOT.iterdir():
+        if file.is_file() and file.name != ".git":
+            shutil.copy(file, source)
+    run(*PIP, "install", *OFFLINE, "--target", site, package(source))
+    shutil.rmtree(source)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.chdir(tmp_path)
+    assert run(sys.executable, "-c", "import livechat; print(livechat.__file__)").startswith(
+        str(site)
+    )
+    assert "serve" in run(site / "bin/livechat", "--help")
+
+    alice = start_server().user()
+
+    assert "<!doctype html>" in alice.get("/").text.lower()
+    assert alice.get("/static/app.js").status_code == 200
+    assert "<em>here</em>" in alice.post_message("general", "*here*\n```\nx\n```")["html"]
