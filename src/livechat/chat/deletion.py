@@ -19,11 +19,7 @@ _NAMED = f"{_WRITTEN} OR id IN (SELECT message_id FROM reaction WHERE account_id
 
 _DELETE = "DELETE FROM message WHERE id = ANY (%s::bigint[])"
 # Readers hold copies that show the old name, as the author or under a reaction.
-_SEND_AGAIN = """
-    SELECT stage(ARRAY(
-        SELECT c FROM message m, message_changes('change', m.channel_id, NULL, m.id, false) c
-        WHERE m.id = ANY (%s::bigint[])
-    ))"""
+_SEND_AGAIN = "SELECT send_again(%s::bigint[])"
 
 
 async def delete(db: Database, actor: Actor, username: str, *, messages: bool) -> None:

@@ -172,15 +172,24 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- For the rows that are shown as part of a message.
-CREATE FUNCTION stage_message_part() RETURNS trigger LANGUAGE plpgsql
+-- For messages whose own rows are unchanged, though something that is shown with them is not.
+CREATE FUNCTION send_again(message_ids bigint[]) RETURNS void LANGUAGE plpgsql
 SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     PERFORM stage(ARRAY(
         SELECT c FROM message m,
             message_changes('change', m.channel_id, NULL, m.id, m.mentioned <> '{}') c
-        WHERE m.id IN (OLD.message_id, NEW.message_id)
+        WHERE m.id = ANY (message_ids)
     ));
+END $$;
+
+CREATE FUNCTION stage_message_part() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_LEVEL = 'ROW' THEN
+        PERFORM send_again(ARRAY[OLD.message_id, NEW.message_id]);
+    ELSE
+        PERFORM send_again(ARRAY(SELECT message_id FROM written));
+    END IF;
     RETURN NULL;
 END $$;
 
@@ -336,7 +345,10 @@ FOR EACH STATEMENT EXECUTE FUNCTION stage_messages();
 CREATE TRIGGER log_truncate BEFORE TRUNCATE ON message
 FOR EACH STATEMENT EXECUTE FUNCTION stage_messages();
 
-CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON reaction
+-- An import adds reactions by the thousand, and a trigger for each row would cost more than the row.
+CREATE TRIGGER log_insert AFTER INSERT ON reaction REFERENCING NEW TABLE AS written
+FOR EACH STATEMENT EXECUTE FUNCTION stage_message_part();
+CREATE TRIGGER log AFTER UPDATE OR DELETE ON reaction
 FOR EACH ROW EXECUTE FUNCTION stage_message_part();
 CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON pin
 FOR EACH ROW EXECUTE FUNCTION stage_message_part();

@@ -144,19 +144,3 @@ BEGIN
     ON CONFLICT DO NOTHING;
     RETURN added;
 END $$;
-
--- An import adds reactions by the thousand, and a trigger for each row would cost more than the row.
-CREATE FUNCTION stage_reactions() RETURNS trigger LANGUAGE plpgsql
-SET enable_seqscan = off SET jit = off AS $$
-BEGIN
-    PERFORM stage(ARRAY(
-        SELECT c FROM message m,
-            message_changes('change', m.channel_id, NULL, m.id, m.mentioned <> '{}') c
-        WHERE m.id = ANY (ARRAY(SELECT message_id FROM written))
-    ));
-    RETURN NULL;
-END $$;
-CREATE OR REPLACE TRIGGER log AFTER UPDATE OR DELETE ON reaction
-FOR EACH ROW EXECUTE FUNCTION stage_message_part();
-CREATE TRIGGER log_insert AFTER INSERT ON reaction REFERENCING NEW TABLE AS written
-FOR EACH STATEMENT EXECUTE FUNCTION stage_reactions();
