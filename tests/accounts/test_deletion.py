@@ -77,3 +77,11 @@ def test_every_batch_reaches_the_log(server, admin):
     assert server.sql(kinds, [channel_id]) == [("change", BATCH + 1)]
     admin.delete(f"/api/users/deleted~{alice.id}?messages=delete")
     assert server.sql(kinds, [channel_id]) == [("delete", BATCH + 1)]
+
+
+def test_a_deleted_accounts_webhooks_go_and_their_bots_leave(admin, scene):
+    assert scene.alice.post("/api/webhooks", json={"channel": scene.room}).status_code == 201
+    admin.delete(f"/api/users/{scene.alice.username}")
+    assert scene.bob.get_json("/api/webhooks")["webhooks"] == []
+    members = scene.bob.get_json(f"/api/channels/{scene.room}/members")["members"]
+    assert members == [scene.bob.username]
