@@ -110,9 +110,11 @@ def test_a_file_is_seen_by_those_who_see_its_message(server):
     assert statuses(alice) == {404}
 
 
-def test_an_avatar_is_seen_by_every_user(server):
+def test_an_avatar_is_seen_by_every_user_but_not_its_original(server):
     alice = server.user()
     file = upload(alice, "me.png", image_bytes())
     avatar = alice.patch("/api/me", json={"avatar": file["id"]}).json()["avatar"]
     assert server.user().get(avatar).status_code == 200
     assert server.stranger().get(avatar).status_code == 401
+    assert server.user().get(file["url"]).status_code == 404
+    assert alice.get(file["url"]).status_code == 200

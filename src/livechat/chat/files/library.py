@@ -62,7 +62,8 @@ class Library:
             await trio.to_thread.run_sync(disk.unmark, self.folder, [stored.id])
         return msgspec.json.decode(file, type=File)
 
-    async def see(self, caller: Caller, file_id: uuid.UUID) -> SeenFile:
+    async def see(self, caller: Caller, file_id: uuid.UUID, *, thumbnail: bool) -> SeenFile:
+        """Of an avatar only the thumbnail is public: the original may say where it was taken."""
         found = await self._db.fetch(
             """SELECT name, type, has_thumbnail FROM file f WHERE id = %(id)s AND (
                    (message_id IS NULL AND owner_id = %(caller)s)
@@ -70,9 +71,9 @@ class Library:
                        SELECT FROM visible_channel WHERE account_id = %(caller)s
                         AND id = (SELECT channel_id FROM message WHERE id = f.message_id)
                    )
-                   OR EXISTS (SELECT FROM account WHERE avatar_id = %(id)s)
+                   OR (%(thumbnail)s AND EXISTS (SELECT FROM account WHERE avatar_id = %(id)s))
                )""",
-            {"id": file_id, "caller": caller.id},
+            {"id": file_id, "caller": caller.id, "thumbnail": thumbnail},
         )
         if not found:
             raise NotFound(f"no file {file_id}")

@@ -27,7 +27,7 @@ async def upload_file(call: Call) -> File:
 async def get_file(call: Call, file_id: uuid.UUID, query: DownloadQuery) -> Body:
     """A file's bytes, or a range of them. `download=1` makes a browser save even an image."""
     files = call.services.files
-    file = await files.see(call.caller, file_id)
+    file = await files.see(call.caller, file_id, thumbnail=False)
     path = content_path(files.folder, file_id)
     return await send_file(call, path, file.name, file.type, save=query.download)
 
@@ -36,7 +36,7 @@ async def get_file(call: Call, file_id: uuid.UUID, query: DownloadQuery) -> Body
 async def get_thumbnail(call: Call, file_id: uuid.UUID) -> Body:
     """An image, small and upright, as WebP."""
     files = call.services.files
-    file = await files.see(call.caller, file_id)
+    file = await files.see(call.caller, file_id, thumbnail=True)
     if not file.has_thumbnail:
         raise NotFound(f"the file {file_id} has no thumbnail")
     name = f"{PurePosixPath(file.name).stem}.webp"
