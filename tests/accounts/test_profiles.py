@@ -36,6 +36,14 @@ def test_users_are_found_by_either_name_and_in_pages(server):
     assert found(q="%") == ([], False)
 
 
+def test_a_display_name_is_found_in_any_case_and_without_its_accents(server):
+    alice, tag = server.user(), unique("x")
+    alice.patch("/api/me", json={"display_name": f"Émile{tag} Жуков{tag}"})
+    for typed in (f"emile{tag}", f"émile{tag}", f"жуков{tag}"):
+        found = alice.get_json("/api/users", q=typed)["users"]
+        assert [user["username"] for user in found] == [alice.username]
+
+
 def test_an_avatar_is_shown_to_all_until_it_is_replaced_or_its_owner_deleted(server, admin):
     alice, bob = server.user(), server.user()
     first, second = picture(alice), picture(alice)

@@ -83,13 +83,13 @@ async def page(
             WHERE username > %(after)s
               AND coalesce(username = ANY (%(usernames)s), NOT starts_with(username, '{DELETED}'))
               AND (starts_with(username, %(prefix)s)
-                   OR strpos(lower(' ' || display_name), lower(' ' || %(typed)s)) > 0)
+                   OR strpos(search_fold(' ' || display_name), search_fold(%(word)s)) > 0)
             ORDER BY username LIMIT %(limit)s::integer + 1""",
         {
             "after": names.fold(after),
             "usernames": None if usernames is None else [*map(names.fold, usernames)],
             "prefix": names.fold(prefix),
-            "typed": prefix.strip(),
+            "word": f" {prefix.strip()}",
             "limit": limit,
         },
     )
