@@ -143,3 +143,11 @@ def test_a_bad_query_is_refused_with_its_cause(server, q, cause):
     response = server.user().get("/api/search", params={"q": q})
     assert response.status_code == 400
     assert cause in response.json()["detail"]
+
+
+def test_a_phrase_is_found_across_a_unicode_line_break(server):
+    alice = server.user()
+    room = alice.new_channel()
+    ids = [alice.post_message(room, f"disk{end}full")["id"] for end in "\x85\u2028\u2029"]
+    found = alice.get_json("/api/search", q=f'"disk full" in:{room}')["messages"]
+    assert [message["id"] for message in found] == ids[::-1]

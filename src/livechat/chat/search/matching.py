@@ -29,7 +29,8 @@ _MATCH = """
       AND (NOT %(has_file)s OR EXISTS (SELECT FROM file WHERE message_id = m.id OFFSET 0))
       AND CASE WHEN search_fold(text) LIKE ALL (%(words)s::text[]) THEN
               cardinality(%(phrases)s::text[]) = 0
-              OR regexp_replace(search_fold(text), '\\s+', ' ', 'g') LIKE ALL (%(phrases)s::text[])
+              OR regexp_replace(search_fold(text), '[\\s\\u0085\\u2028\\u2029]+', ' ', 'g')
+                 LIKE ALL (%(phrases)s::text[])
           END
     OFFSET 0"""
 
