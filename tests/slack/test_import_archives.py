@@ -8,6 +8,7 @@ import pytest
 from livechat import limits
 from livechat.slack.importing.archive import Entry
 from livechat.slack.importing.records import read_array
+from livechat.slack.importing.uploads import without_tokens
 from tests.slack.workspace import history, said, sees, texts
 
 
@@ -142,3 +143,11 @@ def test_linked_files_are_fetched_only_on_request_and_from_one_host(slack, reade
     assert host.asked == ["/a.txt?t=xoxe-1", "/expired", "/expired"]
     [file] = history(reader, slack.room)[0]["files"]
     assert reader.get(file["url"]).content == b"fetched"
+
+
+@pytest.mark.parametrize(
+    ("query", "left"),
+    [("?t=xoxe-1", ""), ("?t=xoxe-1&page=2", "?page=2"), ("?a=1&token=xoxp-1&b=2", "?a=1&b=2")],
+)
+def test_an_address_is_still_whole_without_its_token(query, left):
+    assert without_tokens(f"<https://x.test/f{query}>") == f"<https://x.test/f{left}>"

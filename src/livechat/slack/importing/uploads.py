@@ -15,7 +15,9 @@ from livechat.slack.loose import Json, object_of, objects_of, storable, text_of
 from livechat.slack.markup import spans
 
 _FETCH_SECONDS = 30
-_TOKEN_IN_TEXT = re.compile(r"[?&](?:t|token)=xox[a-z][-.\w%]*")
+_TOKEN = r"(?:t|token)=xox[a-z][-.\w%]*+"
+# A parameter that follows takes over the token's ? or &.
+_TOKEN_IN_TEXT = re.compile(rf"(?<=[?&]){_TOKEN}&|[?&]{_TOKEN}(?!&)")
 _SECRET_PARAMETER = re.compile(r"(?<=[?&])(?:t|token|pub_secret)=[^&#]*&?")
 
 
