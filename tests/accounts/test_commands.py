@@ -84,6 +84,7 @@ def test_managing_a_user(livechat, server, door):
         "make token", "promote", "deactivate", "activate", "demote", "make reset link",
         "delete user",
     ]  # fmt: skip
+    assert "not in the range" in livechat("audit", "--before", "9" * 20, status=2)
     assert "no user named" in livechat("user", "promote", name, status=1)
     assert "UTF-8" in livechat("user", "promote", "caf\udce9", status=1)
 

@@ -151,3 +151,9 @@ def test_linked_files_are_fetched_only_on_request_and_from_one_host(slack, reade
 )
 def test_an_address_is_still_whole_without_its_token(query, left):
     assert without_tokens(f"<https://x.test/f{query}>") == f"<https://x.test/f{left}>"
+
+
+def test_a_name_in_an_archive_cannot_steer_the_terminal(server, slack):
+    path = slack.zipped({"\x1b]0;hi\x07/export.zip": b""})
+    refused = server.cli("import", "slack", str(path), check=False)
+    assert r"\u001b]0;hi\u0007/export.zip" in refused.stderr

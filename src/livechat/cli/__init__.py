@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from livechat.cli.terminal import printable
 from livechat.errors import LivechatError
 
 # Each is `command` in the module of that name, or `module:attribute`.
@@ -46,7 +47,7 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except LivechatError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

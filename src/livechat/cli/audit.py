@@ -14,7 +14,9 @@ from livechat.cli.operating import with_database
     show_default=True,
     help="How many entries.",
 )
-@click.option("--before", type=click.IntRange(0), metavar="ID", help="Only older ones than this.")
+@click.option(
+    "--before", type=click.IntRange(0, 2**63 - 1), metavar="ID", help="Only older ones than this."
+)
 @options.as_json
 def command(limit: int, before: int | None, as_json: bool) -> None:
     """Show the latest logins and admin actions, oldest first.

@@ -6,14 +6,12 @@ The server's modules are imported late, because `livechat --help` loads every co
 import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from livechat.errors import BadInput
 from livechat.settings import load_settings
 
 if TYPE_CHECKING:
-    import psycopg
-
     from livechat.db.database import Database
 
 T = TypeVar("T")
@@ -28,16 +26,6 @@ def migrated_url() -> Iterator[str]:
     with database_url(load_settings()) as url:
         migrate(url)
         yield url
-
-
-@contextmanager
-def migrated_connection() -> Iterator["psycopg.Connection[Any]"]:
-    """A blocking connection in autocommit. An outage becomes a one-line error."""
-    with migrated_url() as url:
-        from livechat.db.connecting import connected
-
-        with connected(url) as connection:
-            yield connection
 
 
 def with_database(work: Callable[["Database"], Awaitable[T]]) -> T:

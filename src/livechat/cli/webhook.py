@@ -1,6 +1,8 @@
+"""`livechat webhook`"""
+
 import click
 
-from livechat.cli.listing import show
+from livechat.cli import listing, options
 from livechat.cli.operating import link, with_database
 from livechat.cli.terminal import say
 
@@ -35,12 +37,12 @@ def add(channel: str, maker: str, name: str) -> None:
 
 
 @command.command("list")
-@click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+@options.as_json
 def list_all(as_json: bool) -> None:
     """Show each webhook's id, channel, bot account and maker."""
     from livechat.slack import webhooks
 
-    show(
+    listing.show(
         with_database(lambda db: webhooks.browse(db, None)).webhooks,
         {
             "ID": lambda each: each.id,
@@ -60,3 +62,4 @@ def revoke(webhook_id: int) -> None:
     from livechat.slack import webhooks
 
     with_database(lambda db: webhooks.revoke(db, None, COMMAND_LINE, webhook_id))
+    say(f"Revoked webhook {webhook_id}")
