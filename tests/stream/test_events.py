@@ -170,6 +170,8 @@ def test_in_a_crowd_presence_names_only_conversation_partners(start_server):
         WHERE username ^@ 'crowd' AND expires_at = 'infinity'""")
     alice.post_message(f"dm:{alice.username}:crowd7", "hi")
     assert alice.get_json("/api/online_users") == {"count": 300, "users": {"crowd7": "active"}}
+    server.sql("UPDATE account SET hidden = true WHERE username = 'crowd7'")
+    assert alice.get_json("/api/online_users") == {"count": 299, "users": {}}
 
 
 def test_the_cap_refuses_one_more_stream_and_frees_its_slot(start_server):

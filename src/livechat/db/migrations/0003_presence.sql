@@ -23,6 +23,8 @@ CREATE UNLOGGED TABLE typing (
     PRIMARY KEY (channel_id, account_id)
 );
 
+CREATE INDEX pulse_of_presence ON pulse (id) WHERE kind = 'presence';
+
 CREATE VIEW online_account AS
 SELECT a.id, a.username,
        CASE WHEN EXISTS (SELECT FROM idle WHERE account_id = a.id) THEN 'idle' ELSE 'active' END AS state
@@ -31,6 +33,8 @@ WHERE a.active AND NOT a.hidden AND EXISTS (SELECT FROM presence WHERE account_i
 
 CREATE TRIGGER log AFTER INSERT OR DELETE ON presence
 FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'account_id', 'fleeting');
+CREATE TRIGGER log_presence AFTER UPDATE OF active, hidden, username OR DELETE ON account
+FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'id', 'fleeting');
 CREATE TRIGGER log AFTER INSERT OR DELETE ON idle
 FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'account_id', 'fleeting');
 CREATE TRIGGER log AFTER INSERT ON typing

@@ -171,16 +171,23 @@ BEGIN
 END $$;
 
 -- One row with no account if everyone online fits the list; else a row for each account.
-CREATE FUNCTION online_users(accounts integer[], most integer)
-RETURNS TABLE (account integer, online bigint, users json) LANGUAGE plpgsql STABLE SET jit = off AS $$
+-- Counting a crowd is the costly part, so the caller's last count stands until presence changes.
+CREATE FUNCTION online_users(accounts integer[], most integer, known_as_of bigint, known bigint)
+RETURNS TABLE (account integer, as_of bigint, online bigint, users json)
+LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
-    total bigint := (SELECT count(*) FROM online_account);
+    latest bigint := (SELECT max(id) FROM pulse WHERE kind = 'presence');
+    total bigint := known;
 BEGIN
+    IF known <= most OR NOT coalesce(latest = known_as_of, false) THEN
+        total := (SELECT count(*) FROM online_account);
+    END IF;
     IF total <= most THEN
-        RETURN QUERY SELECT NULL::integer, total, coalesce(json_object_agg(username, state ORDER BY username), '{}')
+        RETURN QUERY SELECT NULL::integer, latest, total,
+                            coalesce(json_object_agg(username, state ORDER BY username), '{}')
         FROM online_account;
     ELSE
-        RETURN QUERY SELECT caller, total, (
+        RETURN QUERY SELECT caller, latest, total, (
             SELECT coalesce(json_object_agg(o.username, o.state ORDER BY o.username), '{}') FROM (
                 SELECT caller AS id
                 UNION
