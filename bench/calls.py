@@ -4,6 +4,7 @@ python -m bench.calls [--repeats N] [--workers N]
 """
 
 import argparse
+import asyncio
 import shutil
 import statistics
 
@@ -68,6 +69,8 @@ def main() -> None:
     chromium = shutil.which("chromium")
     if not chromium:
         raise BenchError("this benchmark needs chromium on the PATH")
+    # Importing livechat brings in trio-asyncio, whose loops Playwright cannot drive.
+    asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
     with throwaway_livechat(workers=options.workers) as chat, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=fake_media.FLAGS)
         tokens = chat.add_users(["alice", "bob"])

@@ -69,7 +69,8 @@ export class Peer {
     this.#then(async () => {
       await this.#attachTracks();
       await this.#limitPicture();
-      this.#tell({ shown: this.#seat.source?.shown });
+      // Before the first round it would only hold up the offer or the answer, which carry it.
+      if (this.#round) this.#tell({ shown: this.#seat.source?.shown });
     });
   }
 

@@ -3,7 +3,7 @@
 import { preference } from "../../state/preferences.js";
 import { Signal } from "../../state/signal.js";
 
-const CAMERA = { width: { ideal: 960 }, height: { ideal: 540 }, frameRate: { ideal: 24 } };
+const CAMERA = { width: { ideal: 640 }, height: { ideal: 360 }, frameRate: { ideal: 24 } };
 const CAMERA_BITS = 3_000_000; // A second, to all peers together.
 const SCREEN_BITS = 8_000_000;
 const BITS_TO_ONE_PEER = 2_000_000;
@@ -35,7 +35,7 @@ export class Devices {
 
   /** In a larger call the tiles are smaller. @param {number} peers */
   pictureLimits(peers) {
-    const scaleResolutionDownBy = Math.min(Math.max(peers / 2 + 0.5, 1), 3);
+    const scaleResolutionDownBy = peers > 3 ? 2 : 1;
     return { maxBitrate: shareOf(CAMERA_BITS, peers), scaleResolutionDownBy };
   }
 
