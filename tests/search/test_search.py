@@ -148,6 +148,6 @@ def test_a_bad_query_is_refused_with_its_cause(server, q, cause):
 def test_a_phrase_is_found_across_a_unicode_line_break(server):
     alice = server.user()
     room = alice.new_channel()
-    ids = [alice.post_message(room, f"disk{end}full")["id"] for end in "\x85\u2028\u2029"]
+    ids = [alice.post_message(room, f"disk{end}full")["id"] for end in "\x1c\x85\u2028\u2029"]
     found = alice.get_json("/api/search", q=f'"disk full" in:{room}')["messages"]
     assert [message["id"] for message in found] == ids[::-1]

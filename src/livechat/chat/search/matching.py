@@ -21,7 +21,9 @@ WAVE_SEGMENTS = 64
 MOST_FEATURES = 48
 CANDIDATES_PER_SEGMENT = 512  # In one round.
 
-_MATCH = """
+# What str.split() takes for a space, once folded. In locale C, \s is less than that.
+_SPACES = r"[\s\u001c-\u001f\u0085\u1680\u2028\u2029]+"
+_MATCH = f"""
     SELECT search_time(created_at) AS time, id FROM message m
     WHERE id = candidate.id
       AND (SELECT %(channels)s::jsonb) ? channel_id::text
@@ -29,7 +31,7 @@ _MATCH = """
       AND (NOT %(has_file)s OR EXISTS (SELECT FROM file WHERE message_id = m.id OFFSET 0))
       AND CASE WHEN search_fold(text) LIKE ALL (%(words)s::text[]) THEN
               cardinality(%(phrases)s::text[]) = 0
-              OR regexp_replace(search_fold(text), '[\\s\\u0085\\u2028\\u2029]+', ' ', 'g')
+              OR regexp_replace(search_fold(text), '{_SPACES}', ' ', 'g')
                  LIKE ALL (%(phrases)s::text[])
           END
     OFFSET 0"""
