@@ -1,4 +1,5 @@
 import json
+import random
 import threading
 import unicodedata
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -157,3 +158,9 @@ def test_a_name_in_an_archive_cannot_steer_the_terminal(server, slack):
     path = slack.zipped({"\x1b]0;hi\x07/export.zip": b""})
     refused = server.cli("import", "slack", str(path), check=False)
     assert r"\u001b]0;hi\u0007/export.zip" in refused.stderr
+
+
+def test_a_damaged_id_does_not_stop_the_import(slack, reader):
+    slack.day(slack.room, said(random.Random(0).randbytes(3000).hex(), 1, "a"), said("U1", 2, "b"))
+    slack.run()
+    assert texts(reader, slack.room) == ["a", "b"]

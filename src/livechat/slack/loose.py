@@ -52,5 +52,10 @@ def moment(ts: str) -> datetime | None:
     return _EPOCH + timedelta(microseconds=count) if count else None
 
 
+def as_id(text: str) -> str:
+    """Slack's ids are short. A damaged one must still fit in an index."""
+    return storable(text[:100])
+
+
 def storable(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", text)

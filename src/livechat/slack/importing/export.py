@@ -11,7 +11,7 @@ from livechat.errors import BadInput
 from livechat.slack.importing.archive import Entry
 from livechat.slack.importing.records import read_array
 from livechat.slack.importing.report import Report
-from livechat.slack.loose import Json, object_of, storable, text_of
+from livechat.slack.loose import Json, as_id, object_of, text_of
 
 _PEOPLE = ("users.json", "org_users.json")
 # Private ones first: a folder that two conversations could claim must not become public.
@@ -69,7 +69,7 @@ class Export:
         found = {}
         for record, _ in read_array(entry) if entry else ():
             if isinstance(record, dict) and (slack_id := text_of(record, "id", "name")):
-                found[storable(slack_id)] = record
+                found[as_id(slack_id)] = record
             else:
                 self._report.left_out["people or channels: they have no id"] += 1
         return found
@@ -93,10 +93,10 @@ class Export:
         )
         del teams[""]
         if teams:
-            return storable(teams.most_common(1)[0][0])
+            return as_id(teams.most_common(1)[0][0])
         channels = [each.facts for each in self.conversations if each.kind == "public"]
         firsts = [*self.users.values()][:1] + channels[:1]
-        return storable(" ".join(text_of(f, key) for f in firsts for key in ("id", "name")))
+        return as_id(" ".join(text_of(f, key) for f in firsts for key in ("id", "name")))
 
 
 def _kind(facts: Json, listed_as: Kind) -> Kind:

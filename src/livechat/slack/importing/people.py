@@ -18,7 +18,7 @@ from livechat.slack import naming
 from livechat.slack.importing.export import Export
 from livechat.slack.importing.handover import hand_over
 from livechat.slack.importing.report import Report
-from livechat.slack.loose import Json, object_of, storable, text_of
+from livechat.slack.loose import Json, as_id, object_of, text_of
 
 _ACCOUNTS_PER_COMMIT = 50
 _SLACKBOT = "USLACKBOT"
@@ -66,7 +66,7 @@ class People:
 
     def account(self, slack_id: str, private: bool, profile: Json | None = None) -> int | None:
         """Made now for someone whom the export does not list; None if it was deleted here."""
-        if (slack_id := storable(slack_id), False) not in self._links:
+        if (slack_id := as_id(slack_id), False) not in self._links:
             self._users[slack_id] = _unlisted(slack_id, profile or {})
             self._create(slack_id, self._wanted_name(slack_id))
         link = self._links[slack_id, False]

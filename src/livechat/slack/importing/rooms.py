@@ -15,7 +15,7 @@ from livechat.slack import naming
 from livechat.slack.importing.export import Conversation
 from livechat.slack.importing.people import People
 from livechat.slack.importing.report import Report
-from livechat.slack.loose import moment, object_of, storable, strings_of, text_of
+from livechat.slack.loose import as_id, moment, object_of, storable, strings_of, text_of
 from livechat.slack.markup import mrkdwn
 from livechat.slack.markup.emojis import with_emoji
 from livechat.slack.markup.references import References
@@ -52,7 +52,7 @@ class Rooms:
 
     def open(self, conversation: Conversation) -> Room | None:
         kind = conversation.kind
-        slack_ids = sorted(set(map(storable, strings_of(conversation.facts, "members"))))
+        slack_ids = sorted(set(map(as_id, strings_of(conversation.facts, "members"))))
         if kind == "direct" and not conversation.days:
             return self._leave_out("direct conversations: they have no messages")
         accounts = [self._people.account(each, kind != "public") for each in slack_ids]
