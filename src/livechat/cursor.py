@@ -29,6 +29,7 @@ async def drive_messages(hub: Hub, viewer: Viewer, after: int | None, outbox: Ou
         await outbox.send((await _next_page(reader)).frame)
         while True:
             await reader.park(outbox)
+            await trio.lowlevel.checkpoint_if_cancelled()  # A backlog never parks.
             await outbox.flush()
             await _send_news(reader, outbox)
 

@@ -141,3 +141,11 @@ def test_a_revoked_token_ends_only_its_own_streams(server, other):
     revoked.wait_for_end()
     kept.message(text="after")
     assert revoked.messages == []
+
+
+def test_a_retry_with_a_revoked_token_does_not_show_the_message(server):
+    alice = server.user()
+    body = {"channel": alice.new_channel(), "text": "x", "client_id": "once"}
+    assert alice.post("/api/messages", json=body).status_code == 201
+    server.sql("DELETE FROM credential WHERE account_id = %s", [alice.id])
+    assert alice.post("/api/messages", json=body).status_code == 401

@@ -202,3 +202,12 @@ def test_posts_a_minute_are_limited_for_each_account(start_server):
     refused = alice.post("/api/messages", json={"channel": "general", "text": "3"})
     assert refused.status_code == 429 and 0 < int(refused.headers["retry-after"]) <= 30
     server.user("bob").post_message("general", "4")
+
+
+def test_an_old_mention_does_not_come_back_after_leaving(alice, bob, room):
+    message = alice.post_message(room, f"@{bob.username}")
+    bob.delete(f"/api/channels/{room}/members/{bob.username}")
+    alice.put(f"/api/messages/{message['id']}/reactions/👍")
+    assert bob.get_json("/api/unread_count") == {"count": 0}
+    alice.post_message(room, f"come back, @{bob.username}")
+    assert bob.get_json("/api/unread_count") == {"count": 1}

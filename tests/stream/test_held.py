@@ -86,3 +86,19 @@ def test_wake_signals_only_what_the_caller_may_see(start_server):
 
     alice.post_message(shared, "for both")
     assert stream.next("wake").raw == b""
+
+
+def test_a_known_page_with_more_behind_it_is_not_held(server):
+    alice = server.user()
+    room = alice.new_channel()
+    server.sql(
+        """INSERT INTO message (channel_id, author_id, text, html)
+           SELECT id, %s, 'x', 'x' FROM channel, generate_series(1, 250) WHERE name = %s""",
+        [alice.id, room],
+    )
+    with alice.stream(room):  # Keeps the page in memory.
+        etag = alice.get("/api/messages", params={"channel": room, "after": 1}).headers["etag"]
+        assert (
+            hold(alice, "/api/messages", etag=etag, channel=room, after=1).result().status_code
+            == 304
+        )

@@ -26,6 +26,7 @@ class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
     account_id: int | None
     channel_kind: str | None
     ordinal: int | None = None  # Of the latest of these posts.
+    hidden: bool = False  # The presence of someone who appears offline.
 
 
 class News(msgspec.Struct):

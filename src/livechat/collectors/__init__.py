@@ -26,7 +26,7 @@ async def collect(views: Views, viewer: Viewer, outbox: Outbox) -> None:
     """
     with Subscription(views, viewer, outbox) as subscription:
         while True:
-            if state := subscription.take():
+            if not viewer.revoked and (state := subscription.take()):
                 await outbox.send(views.frame(state))
             await subscription.wait()
             await outbox.flush()

@@ -11,14 +11,13 @@ RETRY_SECONDS = 1
 
 
 class Chore:
-    def __init__(self, name: str, work: Callable[[], Awaitable[None]], delay: float = 0) -> None:
-        """`delay` lets work pile up, unless someone waits for it."""
+    def __init__(self, name: str, work: Callable[[], Awaitable[bool]]) -> None:
+        """`work` says whether it finished. If not, it runs again after a pause."""
         self._work = work
-        self._delay = delay
         self._asked = Wakeup()
-        self._hurry = trio.Event()
         self._queued: trio.Event | None = None
-        self._running: trio.Event | None = None
+        self._running = trio.Event()
+        self._running.set()
         self._fault = Fault(name)
 
     def request(self) -> None:
@@ -28,25 +27,20 @@ class Chore:
 
     async def settle(self, at_most: float) -> None:
         """Wait for the work that has been requested so far."""
-        awaited = self._running if self._queued is None else self._queued
-        if awaited is not None:
-            self._hurry.set()
-            with trio.move_on_after(at_most):
-                await awaited.wait()
+        with trio.move_on_after(at_most):
+            await (self._running if self._queued is None else self._queued).wait()
 
     async def run(self) -> None:
         while True:
             await self._asked.wait()
-            with trio.move_on_after(self._delay):
-                await self._hurry.wait()
-            self._hurry = trio.Event()
+            assert self._queued is not None
             self._running, self._queued = self._queued, None
             try:
-                await self._work()
+                finished = await self._work()
             except Exception as error:
                 self._fault.failed_unless_outage(error)
+                finished = False
+            self._running.set()
+            if not finished:
                 await trio.sleep(RETRY_SECONDS)
                 self.request()
-            assert self._running is not None
-            self._running.set()
-            self._running = None

@@ -54,9 +54,10 @@ class Listener:
                     nursery.start_soon(self._test_hearing)
 
                 await self._listen(on_listening, self._on_notify)
-        except* Unavailable as errors:
-            self.problem = str(errors.exceptions[0])
-            self._fault.failed(errors.exceptions[0])
+        except* Exception as errors:
+            error = errors.exceptions[0]
+            self.problem = str(error) if isinstance(error, Unavailable) else "the listener failed"
+            self._fault.failed(error)
             self.settled.set()
 
     def _on_notify(self) -> None:

@@ -49,6 +49,6 @@ class Wakers:
 
 
 def _is_seen_by_all(change: Change) -> bool:
-    return change.kind in _SEEN_BY_ALL or (
+    return (change.kind in _SEEN_BY_ALL and not change.hidden) or (
         change.channel_kind == "public" and change.kind not in _PERSONAL
     )

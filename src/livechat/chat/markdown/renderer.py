@@ -18,7 +18,8 @@ from livechat.chat.markdown.dialect import Rendered
 from livechat.chat.markdown.references import Directory, names_to_look_up
 from livechat.db.database import Database
 
-CHILD_SECONDS = 3  # The longest honest message, all highlighted code, takes a tenth of this.
+START_SECONDS = 20
+CHILD_SECONDS = 3  # Far more than the longest honest message, all highlighted code, takes.
 _CHEAP_CHARACTERS = 1000
 _CHEAP_PUNCTUATION = 100
 _PUNCTUATION = re.compile(r"[*_`~\[\]<>|:@#\n-]")
@@ -80,8 +81,9 @@ class Renderer:
     async def _in_child(self, text: str, directory: Directory) -> Rendered:
         async with self._turn:
             try:
+                await self._ensure_child()
                 with trio.fail_after(CHILD_SECONDS):
-                    return await self._ask_child(msgspec.json.encode((text, directory)))
+                    return await self._ask_child(text, directory)
             except (trio.TooSlowError, trio.BrokenResourceError):
                 await self.aclose()
                 log.warning("A message was too costly to format, and is shown as plain text")
@@ -90,7 +92,7 @@ class Renderer:
                 await self.aclose()  # Or its answer would go to the next caller.
                 raise
 
-    async def _ask_child(self, request: bytes) -> Rendered:
+    async def _ensure_child(self) -> None:
         if self._child is None or self._child.poll() is not None:
             await self.aclose()
             self._child = await trio.lowlevel.open_process(
@@ -99,9 +101,15 @@ class Renderer:
                 stdout=subprocess.PIPE,
                 start_new_session=True,
             )
+            # Its imports are slow on a busy machine, and no fault of the first message's.
+            with trio.fail_after(START_SECONDS):
+                await self._ask_child("```python\n```", Directory())
+
+    async def _ask_child(self, text: str, directory: Directory) -> Rendered:
+        assert self._child
         pipe = self._child.stdio
         assert pipe
-        await pipe.send_all(request + b"\n")
+        await pipe.send_all(msgspec.json.encode((text, directory)) + b"\n")
         answer = bytearray()
         while not answer.endswith(b"\n"):
             if not (received := await pipe.receive_some()):

@@ -278,6 +278,7 @@ END $$;
 CREATE FUNCTION number_mentions(changes change[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     ids bigint[] := ARRAY(SELECT DISTINCT message_id FROM unnest(changes) WHERE kind = 'mention');
+    before mention[] := ARRAY(SELECT n FROM mention n WHERE message_id = ANY (ids));
 BEGIN
     WITH dropped AS (
         DELETE FROM mention WHERE message_id = ANY (ids) RETURNING channel_id, account_id
@@ -292,8 +293,10 @@ BEGIN
         RETURNING *
     ), outsiders AS (
         -- Someone who is not in a public channel hears of a mention there through a mark.
+        -- Only of a new one: they may have read an old one, and left since.
         INSERT INTO read_mark (account_id, channel_id, ordinal, seen)
-        SELECT account_id, channel_id, min(ordinal) - 1, 0 FROM added
+        SELECT account_id, channel_id, min(ordinal) - 1, 0
+        FROM (TABLE added EXCEPT SELECT * FROM unnest(before)) fresh
         WHERE account_id > 0 GROUP BY account_id, channel_id
         ON CONFLICT DO NOTHING
     )

@@ -66,7 +66,8 @@ BEGIN
         'changes', ARRAY(
             SELECT json_build_array(
                 c.kind, c.channel_id, c.account_id, (SELECT kind FROM channel WHERE id = c.channel_id),
-                c.ordinal
+                c.ordinal,
+                c.kind = 'presence' AND EXISTS (SELECT FROM account WHERE id = c.account_id AND hidden OFFSET 0)
             ) FROM (
                 SELECT kind, channel_id, account_id, max(ordinal) AS ordinal
                 FROM event WHERE id > after GROUP BY 1, 2, 3

@@ -32,7 +32,7 @@ BEGIN
     INTO target
     FROM (SELECT) one LEFT JOIN visible_channel v ON v.account_id = post.author_id AND v.name = post.channel;
 
-    message := target.earlier;
+    message := CASE WHEN target.logged_in THEN target.earlier END;
     outcome := CASE
         WHEN NOT target.logged_in THEN 'logged_out'
         WHEN target.earlier IS NOT NULL THEN 'repeated'

@@ -43,8 +43,8 @@ async def get_messages(call: Call, query: WatchMessages) -> bytes:
             # A holder that loses the channel has nothing more to wait for.
             had_channel = viewer.channel_id is not None
             with viewer.cancel_scope, contextlib.suppress(Unavailable):
-                while not page.has_news or _is_known(call, page.data):
-                    await trio.lowlevel.checkpoint_if_cancelled()
+                while not page.more and (not page.has_news or _is_known(call, page.data)):
+                    await trio.lowlevel.checkpoint()
                     await reader.park()
                     if had_channel and viewer.channel_id is None:
                         break
