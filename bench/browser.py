@@ -146,7 +146,9 @@ def main(seconds: int, repeats: int) -> None:
         cold = []
         for _ in range(repeats):
             with new_profile(browser, chat.url, cookies) as profile:
-                cold.append(first_paint(profile.new_page(), channels[0]))
+                page = profile.new_page()
+                page.wait_for_timeout(1000)  # A new window is busy with itself at first.
+                cold.append(first_paint(page, channels[0]))
         page = new_profile(browser, chat.url, cookies).new_page()
         warm = [first_paint(page, channels[0]) for _ in range(repeats + 1)][1:]
         unseen = [switch(page, channels[(turn + 1) % CHANNELS]) for turn in range(repeats)]

@@ -12,7 +12,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="module")
 def chromium_flags():
-    return []
+    """An emulated GPU, and two hidden pages for each window's address bar, are much of the cost."""
+    return ["--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 
 
 # Not for the session: while Playwright runs, it owns the thread's asyncio loop.

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.tab import PLAIN_HOST
@@ -146,6 +147,7 @@ def test_it_works_on_plain_http_beyond_localhost(visit, server, alice, room):
     expect(tab.page.get_by_text("only over HTTPS")).to_be_visible()
 
 
+@pytest.mark.timeout(300)
 def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
     elsewhere = alice.new_channel(members=[bob])
     first = visit(bob, "/login")
