@@ -66,10 +66,12 @@ def work(
 
     try:
         trio.run(run)
-    except* LifespanFailureError as failures:
+    except ExceptionGroup as failures:  # Before Python 3.11.4, `except*` wraps what it raises.
         cause: BaseException = failures
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
+        if not isinstance(cause, LifespanFailureError):
+            raise
         # Hypercorn puts the app's own words in quotes, after some of its own.
         raise LivechatError(str(cause).partition("'")[2][:-1]) from None
 
