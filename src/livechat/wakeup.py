@@ -1,6 +1,7 @@
 """Small signals, for the paths that thousands of tasks wait on."""
 
 from collections import deque
+from collections.abc import Awaitable
 
 import trio
 
@@ -28,13 +29,13 @@ class Wakeup:
             task, self._task = self._task, None
             trio.lowlevel.reschedule(task)
 
-    async def wait(self) -> None:
+    def wait(self) -> Awaitable[object]:
+        """Await it at once. Not a coroutine, which would keep one more frame for every task."""
         if self._pending:
-            await trio.lowlevel.checkpoint()
             self._pending = False
-        else:
-            self._task = trio.lowlevel.current_task()
-            await trio.lowlevel.wait_task_rescheduled(self._abort)
+            return trio.lowlevel.checkpoint()
+        self._task = trio.lowlevel.current_task()
+        return trio.lowlevel.wait_task_rescheduled(self._abort)
 
     def _abort(self, _: object) -> trio.lowlevel.Abort:
         self._task = None

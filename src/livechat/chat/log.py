@@ -58,7 +58,7 @@ class Log:
             f"SELECT read_log(%s::bigint, %s::bigint, {BULK_EVENTS})",
             [after, after_pulse],
             seconds=LOG_SECONDS,
-            jump_queue=True,
+            express=True,
         )
         return _decode_news(news)
 

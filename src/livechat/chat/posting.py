@@ -1,6 +1,7 @@
 """Posting. Commits queue behind the log's lock, so posts that arrive together share one."""
 
 import uuid
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -49,7 +50,7 @@ class Poster:
     def __init__(self, store: Store, posts_per_minute: int) -> None:
         self._store = store
         self._rate = PerMinute(posts_per_minute, "posts")
-        self._together = Batcher(self._write, most=50)
+        self._together = Batcher(partial(self._write, express=True), most=50)
 
     async def post(
         self, author_id: int, credential_id: int | None, new: NewMessage
@@ -82,9 +83,10 @@ class Poster:
             # One of the batch met a lock or a constraint, and all were rolled back.
             return (await outwait_locks(lambda: self._write([post])))[0]
 
-    async def _write(self, posts: list[_Post]) -> list[_Outcome]:
+    async def _write(self, posts: list[_Post], express: bool = False) -> list[_Outcome]:
         encoded = msgspec.json.encode(posts).decode()
-        return _decode_outcomes(await self._store.db.value("SELECT post_messages(%s)", [encoded]))
+        found = await self._store.db.fetch("SELECT post_messages(%s)", [encoded], express=express)
+        return _decode_outcomes(found[0][0])
 
 
 async def render_checked(store: Store, text: str, has_files: bool) -> Rendered:

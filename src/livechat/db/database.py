@@ -57,7 +57,7 @@ class Database:
 
     @property
     def connections_idle(self) -> int:
-        return len(self._pool.idle)
+        return sum(map(len, self._pool.idle.values()))
 
     @property
     def queue_length(self) -> int:
@@ -69,16 +69,19 @@ class Database:
         parameters: Parameters = (),
         *,
         seconds: float = QUERY_SECONDS,
-        jump_queue: bool = False,
+        express: bool = False,
     ) -> list[Row]:
         """Run one statement in autocommit. `json` columns come as bytes.
 
-        Only the hub may jump the queue.
+        `express` is for a message's way, one post and one read of the log at a time. They queue
+        behind nothing, and have connections of their own, where their plans are already made.
         """
-        release = await self._take_slot(jump_queue)
-        connection = self._pool.take_idle()
+        release = await self._take_slot(express)
+        connection = self._pool.take_idle(express)
         if connection is None:
-            return await self._across(lambda new: rows(new, query, parameters), seconds, release)
+            return await self._across(
+                lambda new: rows(new, query, parameters), seconds, release, express
+            )
         connection.waits_in_trio = True
         try:
             with trio.move_on_after(seconds, shield=True):
@@ -127,7 +130,7 @@ class Database:
         self, work: Callable[[Connection], Awaitable[T]], *, seconds: float = QUERY_SECONDS
     ) -> T:
         """Run asyncio code on a connection in autocommit."""
-        return await self._across(work, seconds, await self._take_slot(jump_queue=False))
+        return await self._across(work, seconds, await self._take_slot(express=False))
 
     async def bridge(self, work: Callable[[], Awaitable[T]]) -> T:
         """Run asyncio code to its end, whether or not the caller stays to hear of it."""
@@ -169,13 +172,13 @@ class Database:
                 await trio.sleep(0.01)
                 self._pool.sever()
 
-    async def _take_slot(self, jump_queue: bool) -> Callable[[], None]:
+    async def _take_slot(self, express: bool) -> Callable[[], None]:
         """Gives the function that frees it."""
         if self._stopped:
             await trio.lowlevel.checkpoint()
             raise Unavailable("the server is stopping")
         self.queries += 1
-        if jump_queue:
+        if express:
             return lambda: None
         try:
             self._slots.acquire_nowait()
@@ -191,11 +194,12 @@ class Database:
         work: Callable[[Connection], Awaitable[T]],
         seconds: float,
         release: Callable[[], None],
+        express: bool = False,
     ) -> T:
         async def unit() -> T:
             with contextlib.ExitStack() as undo:
                 undo.callback(release)
-                connection = await self._pool.take()
+                connection = await self._pool.take(express)
                 undo.callback(self._pool.give_back, connection)
                 undo.callback(self._loop.call_later(seconds, connection.sever).cancel)
                 return await work(connection)

@@ -25,6 +25,7 @@ T = TypeVar("T")
 class Connection(psycopg.AsyncConnection[Any]):
     # While set, its statements wait in the calling Trio task, and need no asyncio loop.
     waits_in_trio = False
+    express = False
 
     async def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         """psycopg's I/O is a generator that says what to wait for, and this is its one driver."""
@@ -58,14 +59,14 @@ class _JsonBytes(Loader):
 
 class Pool:
     def __init__(self, url: str, *, pooled: bool) -> None:
-        self.idle: list[Connection] = []
+        self.idle: dict[bool, list[Connection]] = {False: [], True: []}  # By `express`.
         self.url = url
         self._pooled = pooled
         self._all: weakref.WeakSet[Connection] = weakref.WeakSet()
 
-    def take_idle(self) -> Connection | None:
-        while self.idle:
-            connection = self.idle.pop()
+    def take_idle(self, express: bool) -> Connection | None:
+        while self.idle[express]:
+            connection = self.idle[express].pop()
             poll = select.poll()
             poll.register(connection.pgconn.socket, select.POLLIN)
             if not poll.poll(0):
@@ -73,12 +74,13 @@ class Pool:
             connection.pgconn.finish()  # A server speaks unasked only to say goodbye.
         return None
 
-    async def take(self) -> Connection:
+    async def take(self, express: bool) -> Connection:
         """For asyncio code."""
-        if connection := self.take_idle():
+        if connection := self.take_idle(express):
             return connection
         connection = await Connection.connect(**connection_options(self.url))
         self._all.add(connection)
+        connection.express = express
         connection.adapters.register_loader("json", _JsonBytes)
         connection.prepare_threshold = None if self._pooled else 1
         try:
@@ -92,7 +94,7 @@ class Pool:
     def give_back(self, connection: Connection) -> None:
         connection.waits_in_trio = False
         if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-            self.idle.append(connection)
+            self.idle[connection.express].append(connection)
         else:
             connection.pgconn.finish()
 
@@ -104,6 +106,7 @@ class Pool:
 
     def close(self) -> None:
         """Those that are idle now. The pool can still be used."""
-        while self.idle:
-            connection = self.idle.pop()  # Unnamed, it would be collected while still open.
-            connection.pgconn.finish()
+        for connections in self.idle.values():
+            for connection in connections:
+                connection.pgconn.finish()
+            connections.clear()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from psycopg import Connection
 
 # The pool, the hub's own read, the listener and the search indexer.
-WORKER_CONNECTIONS = POOL_SIZE + 3
+WORKER_CONNECTIONS = POOL_SIZE + 4  # Two express ones, the listener and the indexer.
 
 _WHEN_OFF = {
     "fsync": "a power cut can destroy the database",

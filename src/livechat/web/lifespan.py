@@ -70,4 +70,4 @@ def _tune_process() -> None:
     # Streams are many long-lived objects, and each full collection would walk them all.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(20_000, 3, 100)

@@ -33,6 +33,7 @@ from livechat.hub.hub import Hub
 from livechat.hub.lease import Lease
 from livechat.hub.listener import Listener
 from livechat.hub.wake import Wakers
+from livechat.hub.waves import Waves
 from livechat.settings import Settings
 from livechat.wakeup import Delay
 from livechat.web.metrics.reading import take_reading
@@ -59,6 +60,7 @@ class Services:
         )
         self.lease = Lease(partial(presence.renew_lease, db, uuid.uuid4()))
         self.keepalive = Delay(settings.keepalive)
+        self.waves = Waves()
         self.wakers = Wakers(self.hub.audience)
         self.deriving = Chore("rendering messages", partial(derive_missing, self.store))
         self.files = Library(db, settings.files_path)

@@ -74,6 +74,7 @@ async def _serve(
 ) -> None:
     """Checks the login itself: EventSource gives up for good on a 503, so an outage is a 200."""
     hub, settings = call.services.hub, call.services.settings
+    await call.services.waves.enter()
     try:
         await call.authenticate(may_be_stale=False)
         with hub.viewer(

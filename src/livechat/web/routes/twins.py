@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import trio
 
@@ -40,14 +40,10 @@ async def get_messages(call: Call, query: WatchMessages) -> bytes:
     async with _held(call, query, in_channel=True) as viewer:
         with Reader(call.services.hub, viewer, after) as reader:
             page = await reader.next_page()
-            # A holder that loses the channel has nothing more to wait for.
-            had_channel = viewer.channel_id is not None
             with viewer.cancel_scope, contextlib.suppress(Unavailable):
                 while not page.more and (not page.has_news or _is_known(call, page.data)):
                     await trio.lowlevel.checkpoint()
                     await reader.park()
-                    if had_channel and viewer.channel_id is None:
-                        break
                     reader.position = after
                     page = await reader.next_page()
     return _answer(call, page.data)
@@ -76,6 +72,15 @@ for _collector in all_collectors():
     _add_twin(_collector)
 
 
+class _EndWait(NamedTuple):
+    """A holder that loses its channel has nothing more to wait for."""
+
+    wait: trio.CancelScope
+
+    def realign(self) -> None:
+        self.wait.cancel()
+
+
 @contextlib.asynccontextmanager
 async def _held(call: Call, query: Watch, in_channel: bool) -> AsyncIterator[Viewer]:
     """A viewer whose cancel scope ends with the wait, and whose access is checked around it."""
@@ -92,6 +97,8 @@ async def _held(call: Call, query: Watch, in_channel: bool) -> AsyncIterator[Vie
         had_channel = viewer.channel_id is not None
         if not had_channel and channel not in ("", names.ALL_CHANNELS):
             await access.require_unbegun_conversation(call.db, call.caller, channel)
+        if had_channel:
+            viewer.followers.append(_EndWait(viewer.cancel_scope))
         yield viewer
         if viewer.revoked:
             raise access.logged_out()
