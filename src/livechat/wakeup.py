@@ -33,9 +33,9 @@ class Wakeup:
         """Await it at once. Not a coroutine, which would keep one more frame for every task."""
         if self._pending:
             self._pending = False
-            return trio.lowlevel.checkpoint()
+            return trio.lowlevel.checkpoint()  # noqa: ASYNC105
         self._task = trio.lowlevel.current_task()
-        return trio.lowlevel.wait_task_rescheduled(self._abort)
+        return trio.lowlevel.wait_task_rescheduled(self._abort)  # noqa: ASYNC105
 
     def _abort(self, _: object) -> trio.lowlevel.Abort:
         self._task = None

@@ -143,9 +143,11 @@ def test_a_revoked_token_ends_only_its_own_streams(server, other):
     assert revoked.messages == []
 
 
-def test_a_retry_with_a_revoked_token_does_not_show_the_message(server):
+@pytest.mark.parametrize("path", ["/api/messages", "/api/read", "/api/typing"])
+def test_a_route_that_remembers_its_caller_refuses_a_revoked_token(server, path):
     alice = server.user()
     body = {"channel": alice.new_channel(), "text": "x", "client_id": "once"}
-    assert alice.post("/api/messages", json=body).status_code == 201
+    body["message_id"] = alice.post("/api/messages", json=body).json()["id"]
+    assert alice.post(path, json=body).is_success
     server.sql("DELETE FROM credential WHERE account_id = %s", [alice.id])
-    assert alice.post("/api/messages", json=body).status_code == 401
+    assert alice.post(path, json=body).status_code == 401

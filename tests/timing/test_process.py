@@ -4,6 +4,7 @@ import pytest
 import trio
 
 from livechat.chat.rates import PerMinute
+from livechat.db.batch import Batcher
 from livechat.errors import TooMany, Unavailable
 from livechat.hub.lease import Lease
 from livechat.hub.listener import Listener
@@ -116,3 +117,22 @@ async def test_a_few_streams_enter_at_once_and_a_crowd_in_waves(autojump_clock):
         for milliseconds in (*range(20), 110, 500):
             nursery.start_soon(arrive, milliseconds / 1000)
     assert entered == [*range(8), *[100] * 12, 200, 500]
+
+
+async def test_a_lone_request_runs_at_once_and_the_next_ones_together(autojump_clock):
+    runs = []
+
+    async def run(requests):
+        runs.append((trio.current_time(), requests))
+        return [-request for request in requests]
+
+    together = Batcher(run, spacing=10)
+
+    async def ask(at):
+        await trio.sleep(at)
+        assert await together(at) == -at
+
+    async with trio.open_nursery() as nursery:
+        for at in 1, 2, 3, 40:
+            nursery.start_soon(ask, at)
+    assert runs == [(1, [1]), (11, [2, 3]), (40, [40])]

@@ -7,11 +7,14 @@ from livechat.chat.access import Caller
 from livechat.db.batch import Batcher
 from livechat.db.database import Database
 
+SPACING_SECONDS = 0.025  # Each commit takes the log's lock, and has every process read the log.
+
 
 class _Mark(msgspec.Struct):
     """The SQL type new_mark."""
 
     account_id: int
+    credential_id: int
     channel: str
     message_id: int
     unread: bool
@@ -20,12 +23,15 @@ class _Mark(msgspec.Struct):
 class Marks:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._together = Batcher(self._write)
+        self._together = Batcher(self._write, spacing=SPACING_SECONDS)
 
     async def move(self, caller: Caller, channel: str, message_id: int, *, unread: bool) -> None:
         """Forward to the message, or with `unread` back to just before it."""
         channel = names.channel_address(channel)
-        outcome = await self._together(_Mark(caller.id, channel, message_id, unread))
+        mark = _Mark(caller.id, caller.credential_id, channel, message_id, unread)
+        outcome = await self._together(mark)
+        if outcome == "logged_out":
+            raise access.logged_out()
         if outcome == "no_channel":
             raise access.no_channel(channel)
         if outcome == "no_message":

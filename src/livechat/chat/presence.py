@@ -1,31 +1,16 @@
-"""Who is typing, who is idle, and which tabs each process holds."""
+"""Who is idle or hidden, and which tabs each process holds."""
 
 import uuid
 from collections.abc import Collection
 from typing import Literal
 
-from livechat.chat import access, names
 from livechat.chat.access import Caller
 from livechat.db.database import Database
 
-TYPING_SECONDS = 5
 LEASE_SECONDS = 15
 
 State = Literal["active", "idle", "hidden"]
 Tab = tuple[int, str]  # An account, and the tab's name for itself or ''.
-
-
-async def start_typing(db: Database, caller: Caller, channel: str) -> None:
-    channel = names.channel_address(channel)
-    if not await db.value(
-        f"""INSERT INTO typing
-            SELECT id, account_id, now() + '{TYPING_SECONDS} s' FROM visible_channel
-            WHERE account_id = %s AND name = %s
-            ON CONFLICT (channel_id, account_id) DO UPDATE SET expires_at = excluded.expires_at
-            RETURNING true""",
-        [caller.id, channel],
-    ):
-        await access.find_channel(db, caller, channel)
 
 
 async def set_state(db: Database, caller: Caller, state: State) -> None:

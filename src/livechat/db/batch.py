@@ -1,5 +1,6 @@
 """Requests that arrive while the database is busy share its next round trip."""
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -22,8 +23,14 @@ class Batcher(Generic[Request, Answer]):
     """A lone request waits for nothing. Each is answered by a run that began after it came."""
 
     def __init__(
-        self, run: Callable[[list[Request]], Awaitable[Sequence[Answer]]], most: int = 200
+        self,
+        run: Callable[[list[Request]], Awaitable[Sequence[Answer]]],
+        most: int = 200,
+        spacing: float = 0,
     ) -> None:
+        """`spacing` is the least time between runs, for requests that nobody is watching."""
+        self._spacing = spacing
+        self._not_before = -math.inf
         self._run = run
         self._most = most
         self._open: _Batch[Request, Answer] | None = None
@@ -54,6 +61,9 @@ class Batcher(Generic[Request, Answer]):
             self._turn.acquire_nowait()
         except trio.WouldBlock:
             await self._turn.acquire()
+        if self._spacing:
+            await trio.sleep_until(self._not_before)
+            self._not_before = trio.current_time() + self._spacing
         if self._open is batch:
             self._open = None
         try:

@@ -23,6 +23,7 @@ from livechat.chat.rates import PerMinute
 from livechat.chat.search.indexer import Indexer
 from livechat.chat.search.searcher import Searcher
 from livechat.chat.store import Store
+from livechat.chat.typists import Typists
 from livechat.collectors import all_collectors
 from livechat.db.batch import Batcher
 from livechat.db.database import Database, open_database
@@ -51,6 +52,7 @@ class Services:
         self.known_callers: dict[bytes, access.Caller] = {}
         self.poster = Poster(self.store, settings.posts_per_minute)
         self.marks = Marks(db)
+        self.typists = Typists(db)
         self.hub = Hub(self.store, Log(self.store), all_collectors())
         self.listener = Listener(
             self.hub,

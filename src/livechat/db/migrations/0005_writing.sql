@@ -116,7 +116,9 @@ BEGIN
     );
 END $$;
 
-CREATE TYPE new_mark AS (account_id integer, channel text, message_id bigint, unread boolean);
+CREATE TYPE new_mark AS (
+    account_id integer, credential_id bigint, channel text, message_id bigint, unread boolean
+);
 
 -- Gives an outcome for each mark. Takes the log's lock at once, so call it on its own too.
 CREATE FUNCTION move_marks(marks json) RETURNS text[] LANGUAGE plpgsql
@@ -128,6 +130,11 @@ DECLARE
 BEGIN
     PERFORM lock_log();
     FOR mark IN SELECT * FROM json_populate_recordset(NULL::new_mark, marks) LOOP
+        IF mark.credential_id IS NOT NULL
+           AND NOT EXISTS (SELECT FROM valid_credential WHERE id = mark.credential_id) THEN
+            outcomes := outcomes || 'logged_out'::text;
+            CONTINUE;
+        END IF;
         SELECT v.id AS channel_id, e.ordinal, e.posted INTO target
         FROM visible_channel v LEFT JOIN LATERAL (
             SELECT * FROM event WHERE message_id = mark.message_id ORDER BY id LIMIT 1

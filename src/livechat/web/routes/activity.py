@@ -21,7 +21,7 @@ class NewPresence(msgspec.Struct):
     state: presence.State
 
 
-@route("POST", "/api/read", status=204, direct=True)
+@route("POST", "/api/read", status=204, direct=True, rechecks_login=True)
 async def mark_read(call: Call, body: Mark) -> None:
     """Mark as read everything posted through this message. The mark only moves forward."""
     await call.services.marks.move(call.caller, body.channel, body.message_id, unread=False)
@@ -33,9 +33,9 @@ async def mark_unread(call: Call, body: Mark) -> None:
     await call.services.marks.move(call.caller, body.channel, body.message_id, unread=True)
 
 
-@route("POST", "/api/typing", status=204, direct=True)
+@route("POST", "/api/typing", status=204, direct=True, rechecks_login=True)
 async def start_typing(call: Call, body: InChannel) -> None:
-    await presence.start_typing(call.db, call.caller, body.channel)
+    await call.services.typists.start(call.caller, body.channel)
 
 
 @route("POST", "/api/presence", status=204)

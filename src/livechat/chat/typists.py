@@ -1,0 +1,50 @@
+"""Notices that someone is typing. Those that arrive together share a commit."""
+
+import msgspec
+
+from livechat.chat import access, names
+from livechat.chat.access import Caller
+from livechat.db.batch import Batcher
+from livechat.db.database import Database
+
+TYPING_SECONDS = 5
+SPACING_SECONDS = 0.025
+
+_Notice = tuple[int, str]  # A credential, which is checked as it is written, and a channel.
+
+
+class Typists:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._together = Batcher(self._write, spacing=SPACING_SECONDS)
+
+    async def start(self, caller: Caller, channel: str) -> None:
+        channel = names.channel_address(channel)
+        logged_in, sees_channel = await self._together((caller.credential_id, channel))
+        if not logged_in:
+            raise access.logged_out()
+        if not sees_channel:
+            await access.require_unbegun_conversation(self._db, caller, channel)
+
+    async def _write(self, notices: list[_Notice]) -> list[tuple[bool, bool]]:
+        return await self._db.fetch(
+            f"""WITH notices AS (
+                    SELECT place, k.account_id, (
+                        SELECT id FROM visible_channel
+                        WHERE account_id = k.account_id AND name = notice ->> 1
+                    ) AS channel_id
+                    FROM json_array_elements(%s::json) WITH ORDINALITY n (notice, place)
+                    LEFT JOIN LATERAL (
+                        SELECT * FROM valid_credential WHERE id = (notice ->> 0)::bigint LIMIT 1
+                    ) k ON true
+                ), stored AS (
+                    INSERT INTO typing
+                    SELECT DISTINCT channel_id, account_id, now() + '{TYPING_SECONDS} s'
+                    FROM notices WHERE channel_id IS NOT NULL ORDER BY 1, 2
+                    ON CONFLICT (channel_id, account_id)
+                    DO UPDATE SET expires_at = excluded.expires_at
+                )
+                SELECT account_id IS NOT NULL, channel_id IS NOT NULL
+                FROM notices ORDER BY place""",
+            [msgspec.json.encode(notices).decode()],
+        )
