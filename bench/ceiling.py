@@ -1,0 +1,54 @@
+"""What PostgreSQL alone spends on a commit of posts, and on each listening process."""
+
+import statistics
+import time
+import uuid
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+
+from bench.report import machine
+from bench.throwaway import throwaway_database
+from livechat.db.connecting import connect
+from livechat.db.migrate import migrate
+
+ACCOUNTS = 1000
+REPEATS = 200
+
+
+def median_ms(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times) * 1000
+
+
+def posts(count: int) -> str:
+    post = {"channel": "general", "text": "x" * 80, "html": "x" * 88, "mentioned": [], "files": []}
+    return msgspec.json.encode(
+        [{**post, "author_id": n + 1, "client_id": uuid.uuid4()} for n in range(count)]
+    ).decode()
+
+
+def main() -> None:
+    print(machine())
+    with throwaway_database() as database, connect(database.url) as connection:
+        migrate(database.url)
+        connection.execute(f"INSERT INTO account (username) SELECT generate_series(1, {ACCOUNTS})")
+
+        def commit(count: int) -> None:
+            connection.execute("SELECT post_messages(%s)::text", [posts(count)])
+
+        for count in 1, 50:
+            writing = median_ms(partial(commit, count))
+            [(head,)] = connection.execute("SELECT max(id) FROM event")
+            read = "SELECT read_log(%s::bigint, 0, 500)::text"
+            reading = median_ms(partial(connection.execute, read, [head - count]))
+            print(f"{count} posts: commit {writing:.2f} ms, one read of the log {reading:.2f} ms")
+
+
+if __name__ == "__main__":
+    main()
