@@ -4,11 +4,11 @@ import msgspec
 
 from livechat.chat import access, names
 from livechat.chat.access import Caller
+from livechat.chat.marks import SPACING_SECONDS
 from livechat.db.batch import Batcher
 from livechat.db.database import Database
 
 TYPING_SECONDS = 5
-SPACING_SECONDS = 0.025
 
 _Notice = tuple[int, str]  # A credential, which is checked as it is written, and a channel.
 

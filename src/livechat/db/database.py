@@ -86,7 +86,7 @@ class Database:
         try:
             with trio.move_on_after(seconds, shield=True):
                 return await rows(connection, query, parameters)
-            failure: Exception = _too_slow()
+            failure: Exception = too_slow()
         except psycopg.Error as error:
             failure = explain(error)
         finally:
@@ -186,7 +186,7 @@ class Database:
             with trio.move_on_after(QUEUE_SECONDS) as queue:
                 await self._slots.acquire()
             if queue.cancelled_caught:
-                raise _too_slow() from None
+                raise too_slow() from None
         return self._slots.release
 
     async def _across(
@@ -253,5 +253,5 @@ async def open_database(url: str, *, pooled: bool = False) -> AsyncIterator[Data
             yield db
 
 
-def _too_slow() -> Unavailable:
+def too_slow() -> Unavailable:
     return Unavailable("the database does not answer in time")

@@ -6,7 +6,7 @@ import msgspec
 import trio
 
 from livechat.chat import access, names
-from livechat.errors import Unavailable
+from livechat.db.database import too_slow
 from livechat.hub.audience import Viewer
 from livechat.web.services import Services
 
@@ -27,10 +27,6 @@ class Watch(msgspec.Struct):
 
 class WatchMessages(Watch):
     after: str = ""
-
-
-def too_slow() -> Unavailable:
-    return Unavailable("the database does not answer in time")
 
 
 async def admit(services: Services, viewer: Viewer) -> None:

@@ -1,6 +1,7 @@
 import msgspec
 import trio
 
+from livechat.db.database import too_slow
 from livechat.errors import Unavailable
 from livechat.web.call import Call
 from livechat.web.routing import route
@@ -28,4 +29,4 @@ async def readyz(call: Call) -> Health:
     with trio.move_on_after(ANSWER_SECONDS):
         await call.db.check_writable()
         return Health()
-    raise Unavailable("the database does not answer in time")
+    raise too_slow()

@@ -11,6 +11,7 @@ from livechat import limits
 from livechat.chat import access, names
 from livechat.collectors import all_collectors
 from livechat.cursor import parse_cursor
+from livechat.db.database import too_slow
 from livechat.errors import Unavailable
 from livechat.hub.audience import Viewer
 from livechat.hub.collector import Collector
@@ -20,14 +21,7 @@ from livechat.hub.subscription import Subscription
 from livechat.web.assets import etag_of, matches
 from livechat.web.call import Call
 from livechat.web.routing import route
-from livechat.web.watching import (
-    DERIVE_SECONDS,
-    READ_SECONDS,
-    Watch,
-    WatchMessages,
-    admit,
-    too_slow,
-)
+from livechat.web.watching import DERIVE_SECONDS, READ_SECONDS, Watch, WatchMessages, admit
 from livechat.web.wire import HELD
 
 _WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
