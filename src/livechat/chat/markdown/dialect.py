@@ -1,16 +1,16 @@
 """Our Markdown: CommonMark with tables, less whatever would eat the characters of pasted code."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import escapeHtml
 from markdown_it.renderer import RendererHTML
-from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
+from livechat.chat.markdown.inline import Linkifier, text_or_markup
 from livechat.chat.markdown.references import Directory, mark_references
 
 MOST_NESTING = 30
@@ -18,8 +18,6 @@ MOST_HTML = 1_000_000
 
 _SAFE_LINK = re.compile(r"https?://|mailto:|/(?!/)", re.IGNORECASE)
 _MAYBE_MARKUP = re.compile(r"[\x00-\x1f*_`~\[<&\\@#|]|:\S|^[\s>+-]|^\d+[.)]|\s$|^$")
-_CODE_BEFORE = re.compile(r"[A-Za-z0-9)\]/.=]")
-_CODE_AFTER = re.compile(r"\.?[A-Za-z0-9]")
 
 
 class Rendered(NamedTuple):
@@ -97,25 +95,11 @@ def _parser() -> MarkdownIt:
     parser = _Parser("js-default", options, renderer_cls=_Html)
     # `[x]: y` would vanish, and a line above `---` would turn into a heading.
     parser.disable(["reference", "lheading"])
-    # Without a scheme, `setup.py` is a link: py is a top-level domain.
-    assert parser.linkify
-    parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False}).add("//", None)
-    parser.inline.ruler.at("emphasis", _emphasis_around_words)
+    parser.linkify = Linkifier()
+    parser.inline.ruler.at("text", text_or_markup)
+    parser.inline.ruler.enableOnly("text")
     parser.core.ruler.after("linkify", "references", mark_references)
     return parser
-
-
-def _emphasis_around_words(state: StateInline, silent: bool) -> bool:
-    """CommonMark's rule, except that `2*3*4` and `__init__.py` keep every character."""
-    start, first_new = state.pos, len(state.delimiters)
-    if not emphasis.tokenize(state, silent):
-        return False
-    dunder = state.src.startswith("__", start)
-    in_code = start > 0 and _CODE_BEFORE.match(state.src, start - 1)
-    for delimiter in state.delimiters[first_new:]:
-        delimiter.open &= not (dunder or in_code)
-        delimiter.close &= not (dunder or _CODE_AFTER.match(state.src, state.pos))
-    return True
 
 
 def _anchor(href: object) -> str:
@@ -123,13 +107,18 @@ def _anchor(href: object) -> str:
 
 
 def _highlight(code: str, language: str, attributes: str) -> str:
-    if not language:
-        return ""
+    highlighter = language and _highlighter(language)
+    return highlighter(code) if highlighter else ""
+
+
+@lru_cache(maxsize=64)
+def _highlighter(language: str) -> Callable[[str], str] | None:
     # Imported here, so that only the process that highlights pays for them.
     from pygments import formatters, highlight, lexers, util
 
     try:
         lexer = lexers.get_lexer_by_name(language, stripnl=False)
     except util.ClassNotFound:
-        return ""
-    return highlight(code, lexer, formatters.HtmlFormatter(nowrap=True))
+        return None
+    formatter = formatters.HtmlFormatter(nowrap=True)
+    return lambda code: highlight(code, lexer, formatter)

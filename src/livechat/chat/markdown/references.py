@@ -8,7 +8,6 @@ import msgspec
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.common.utils import escapeHtml
 from markdown_it.rules_core import StateCore
-from markdown_it.token import Token
 
 from livechat import limits
 from livechat.chat import names
@@ -16,7 +15,10 @@ from livechat.chat import names
 EVERYONE = 0
 HERE = -1
 _GROUPS = {"everyone": EVERYONE, "channel": EVERYONE, "here": HERE}
-_REFERENCE = re.compile(rf"([@#])([^\s@#:]{{1,{limits.CHANNEL_NAME_CHARACTERS}}})|:[\w+-]{{1,60}}:")
+_SIGN = re.compile("[@#:]")
+_NAME = rf"[^\s@#:]{{1,{limits.CHANNEL_NAME_CHARACTERS}}}"
+# Each choice begins with a plain character, which lets the search skip to it.
+_REFERENCE = re.compile(rf"@{_NAME}|#{_NAME}|:[\w+-]{{1,60}}:")
 _FIRST_UNSPACED_SCRIPT = "\u0e00"  # From Thai on, words need no space between them.
 
 
@@ -28,24 +30,20 @@ class Directory(msgspec.Struct):
 
 
 def names_to_look_up(text: str, sign: str) -> set[str]:
-    found = (match[2] for match in _REFERENCE.finditer(text) if match[1] == sign)
+    found = (match[0][1:] for match in _REFERENCE.finditer(text) if match[0][0] == sign)
     return {names.fold(reading) for run in set(found) for reading in _readings(run)}
 
 
 def mark_references(state: StateCore) -> None:
     """A core rule. It runs after links and code are found, and leaves both alone."""
     for block in state.tokens:
-        marked: list[Token] = []
         in_link = False
         for token in block.children or ():
             if token.type in ("link_open", "link_close"):
                 in_link = token.type == "link_open"
-            if token.type == "text" and not in_link:
-                html = _mark(token.content, state.env["directory"], state.env["mentioned"])
-                token = Token("html_inline", "", 0, content=html)
-            marked.append(token)
-        if marked:
-            block.children = marked
+            elif token.type == "text" and not in_link and _SIGN.search(token.content):
+                token.type = "html_inline"
+                token.content = _mark(token.content, state.env["directory"], state.env["mentioned"])
 
 
 def _mark(text: str, directory: Directory, mentioned: set[int]) -> str:
@@ -65,11 +63,11 @@ def _resolve(
     match: re.Match[str], directory: Directory, mentioned: set[int]
 ) -> tuple[int, str] | None:
     """How many characters of the match refer to something, and their HTML."""
-    sign = match[1]
-    if not sign:
+    sign = match[0][0]
+    if sign == ":":
         symbol = emoji.emojize(match[0], language="alias")
         return (len(match[0]), symbol) if symbol != match[0] else None
-    for typed in _readings(match[2]):
+    for typed in _readings(match[0][1:]):
         name = names.fold(typed)
         if sign == "@" and (account := _GROUPS.get(name, directory.accounts.get(name))) is not None:
             mentioned.add(account)
