@@ -1,15 +1,21 @@
 """Everything that the talking commands print. Other people's text cannot steer the terminal."""
 
-import json
 import os
 import re
 import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from livechat.client import Message
+
+_Style = Callable[..., str]
 
 # C0 but for tab and newline, DEL, C1, the line and paragraph separators, and the bidi overrides.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -17,6 +23,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 def printable(text: str) -> str:
     """Control characters as `\\uXXXX`, which is visible, and in JSON means the same."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
@@ -27,7 +35,7 @@ def say(text: str) -> None:
 def say_json(value: object) -> None:
     import msgspec
 
-    line = printable(json.dumps(msgspec.to_builtins(value), ensure_ascii=False))
+    line = printable(msgspec.json.format(msgspec.json.encode(value), indent=0).decode())
     click.echo(line.encode())  # As bytes: JSON is UTF-8 in every locale.
 
 
@@ -39,25 +47,45 @@ def show(message: "Message", *, as_json: bool = False, stream: TextIO | None = N
     if as_json:
         say_json(message)
     else:
-        _write(_describe(message), stream or sys.stdout)
+        stream = stream or sys.stdout
+        _write(_describe(message, _style_for(stream)), stream)
 
 
-def _describe(message: "Message") -> str:
+@cache
+def _style_for(stream: TextIO) -> _Style:
+    if stream.isatty() and not os.environ.get("NO_COLOR"):
+        return click.style
+    return lambda text, **looks: text
+
+
+def _describe(message: "Message", style: _Style) -> str:
     channel = _one_line(message.channel if ":" in message.channel else f"#{message.channel}")
     if message.deleted or not message.created_at:
-        return click.style(f"{channel} (message {message.id} was deleted)", dim=True)
-    when = click.style(f"{message.created_at.astimezone():%Y-%m-%d %H:%M:%S} {channel}", dim=True)
-    author = click.style(f"{_one_line(message.author or '')}:", fg="cyan", bold=True)
-    # Later lines are indented, so that none can pass for another person's message.
-    text = printable(re.sub(r"\r?\n", "\n    ", message.text))
-    remarks = [
-        *(f"[file {file.name}]" for file in message.files),
-        *(["(edited)"] if message.edited_at else []),
-        *(["(pinned)"] if message.pinned else []),
-        *(f"[{emoji} {', '.join(names)}]" for emoji, names in message.reactions.items()),
+        return style(f"{channel} (message {message.id} was deleted)", dim=True)
+    parts = [
+        style(f"{_local_time(message.created_at)} {channel}", dim=True),
+        style(f"{_one_line(message.author or '')}:", fg="cyan", bold=True),
     ]
-    dimmed = [click.style(_one_line(remark), dim=True) for remark in remarks]
-    return " ".join(filter(None, [when, author, text, *dimmed]))
+    if message.text:
+        # Later lines are indented, so that none can pass for another person's message.
+        parts.append(printable(message.text.replace("\r\n", "\n").replace("\n", "\n    ")))
+    parts += [style(_one_line(remark), dim=True) for remark in _remarks(message)]
+    return " ".join(parts)
+
+
+def _remarks(message: "Message") -> Iterator[str]:
+    for file in message.files:
+        yield f"[file {file.name}]"
+    if message.edited_at:
+        yield "(edited)"
+    if message.pinned:
+        yield "(pinned)"
+    for emoji, names in message.reactions.items():
+        yield f"[{emoji} {', '.join(names)}]"
+
+
+def _local_time(moment: "datetime") -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment.timestamp()))
 
 
 def _one_line(text: str) -> str:
@@ -65,6 +93,5 @@ def _one_line(text: str) -> str:
 
 
 def _write(line: str, stream: TextIO) -> None:
-    encodable = line.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
-    # click flushes, and drops the colours unless the stream is a terminal.
-    click.echo(encodable, stream, color=False if os.environ.get("NO_COLOR") else None)
+    stream.write(f"{line}\n".encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+    stream.flush()
