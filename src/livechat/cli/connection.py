@@ -1,5 +1,6 @@
 """The commands' client: quick to import, and patient only with a server that is known to exist."""
 
+import gc
 import hashlib
 import math
 import os
@@ -27,10 +28,13 @@ def import_httpx_lightly() -> None:
         return  # This process is not just a command, and may want httpx whole.
     hidden = [name for name in _OPTIONAL_AND_UNUSED if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()  # Importing makes many objects, and next to no garbage.
     try:
         import httpcore  # noqa: F401
         import httpx  # noqa: F401
     finally:
+        gc.freeze()
+        gc.enable()
         for name in hidden:
             del sys.modules[name]
 
