@@ -19,6 +19,24 @@ window.Notification = class {
 };
 """
 
+# The tab's first stream arrives in pieces that split its characters, until it is made deaf.
+FAULTY_LINE = """
+window.line = { opened: 0, deaf: false };
+const realFetch = fetch;
+window.fetch = async (url, options) => {
+    const response = await realFetch(url, options);
+    if (!url.startsWith("/events") || line.opened++) return response;
+    return new Response(response.body.pipeThrough(new TransformStream({
+        start(out) {
+            line.keepAlive = () => out.enqueue(new TextEncoder().encode(": keepalive\\n\\n"));
+        },
+        transform(bytes, out) {
+            if (!line.deaf) for (const byte of bytes) out.enqueue(Uint8Array.of(byte));
+        },
+    })));
+};
+"""
+
 
 def texts(person, channel):
     return [each["text"] for each in person.get_json("/api/history", channel=channel)["messages"]]
@@ -116,7 +134,7 @@ def test_a_reset_replaces_what_the_tab_had(visit, start_server):
 
 
 def test_an_idle_tab_makes_no_request(visit, start_server):
-    alice = start_server().user("alice")
+    alice = start_server(keepalive=600).user("alice")  # Only the tab's clock will jump.
     tab = visit(alice, "/login")
     tab.page.clock.install()
     tab.goto("/c/general").live()
@@ -133,6 +151,25 @@ def test_an_idle_tab_makes_no_request(visit, start_server):
     tab.until(lambda: tab.page.clock.run_for(2000) or idle.count())
     tab.page.mouse.move(300, 300)
     expect(tab.sidebar.get_by_role("img", name="active")).to_be_visible()
+
+
+def test_a_connection_that_falls_silent_is_replaced(visit, alice, bob, room):
+    tab = visit(alice, "/login")
+    tab.page.clock.install()
+    tab.page.add_init_script(FAULTY_LINE)
+    tab.goto(f"/c/{room}").live()
+    bob.post_message(room, "東京\u2028data: 🙂")
+    tab.posted("東京 data: 🙂")
+    tab.page.evaluate("line.deaf = true")
+    bob.post_message(room, "into the void")
+    for _ in range(3):
+        tab.page.clock.run_for(15_000)
+        tab.page.evaluate("line.keepAlive()")
+    assert tab.page.evaluate("line.opened") == 1
+    expect(tab.messages).to_have_count(1)
+
+    tab.page.clock.run_for(33_000)
+    tab.posted("into the void")
 
 
 def test_it_works_on_plain_http_beyond_localhost(visit, server, alice, room):

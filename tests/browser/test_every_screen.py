@@ -118,3 +118,16 @@ def test_a_second_visit_fetches_no_script_or_style(visit, alice):
             .map(({ transferSize }) => transferSize)"""
     )
     assert set(sizes) == {0}
+
+
+def test_a_channel_is_drawn_from_what_the_page_had_asked_for_ahead(visit, alice, room):
+    alice.post_message(room, "at first sight")
+    tab = visit(alice, f"/c/{room}")
+    tab.posted("at first sight")
+    requests = tab.page.evaluate(
+        """performance.getEntriesByType("resource")
+            .map(({ name, initiatorType }) => [new URL(name).pathname, initiatorType])"""
+    )
+    for path in "/api/me", "/api/messages":
+        assert [by for asked, by in requests if asked == path] == ["link"]
+    assert len([asked for asked, _ in requests if asked.endswith(".css")]) == 1

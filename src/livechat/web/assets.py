@@ -3,12 +3,18 @@
 import gzip
 import hashlib
 import mimetypes
+import posixpath
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from livechat.settings import Settings
+
 STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}
+_STYLE_IMPORT = re.compile(r'^@import "(.+)";$', re.MULTILINE)
+_MODULE_IMPORT = re.compile(r'^import [^";]*"(.+)";$', re.MULTILINE)
 
 
 class Asset(NamedTuple):
@@ -42,21 +48,57 @@ def version() -> str:
 
 @cache
 def asset(name: str) -> Asset:
-    path = STATIC / name
-    body = path.read_bytes()
-    if name == "index.html":
-        body = body.replace(b"<!-- modulepreload -->", _preloads().encode())
-        body = body.replace(b'"/static/', f'"/static/{version()}/'.encode())
-    kind = _TYPES.get(path.suffix) or mimetypes.guess_type(name)[0] or "application/octet-stream"
+    if name.endswith(".css"):
+        return _packed(name, _with_imported_styles(name).encode())
+    return _packed(name, (STATIC / name).read_bytes())
+
+
+@cache
+def page(settings: Settings) -> Asset:
+    told = {"keepalive": settings.keepalive, "max-upload-bytes": settings.max_upload_bytes}
+    metas = (f'<meta name="livechat-{name}" content="{value}">' for name, value in told.items())
+    # Without these, the browser finds each level of imports only after fetching the last.
+    links = (f'<link rel="modulepreload" href="/static/{name}">' for name in _starting_modules())
+    html = (
+        _text("index.html")
+        .replace("<!-- settings -->", "\n".join(metas))
+        .replace("<!-- modulepreload -->", "\n".join(links))
+        .replace('"/static/', f'"/static/{version()}/')
+    )
+    return _packed("index.html", html.encode())
+
+
+def _packed(name: str, body: bytes) -> Asset:
+    known = _TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0]
+    kind = known or "application/octet-stream"
     if kind.startswith("text/"):
         kind += "; charset=utf-8"
     return Asset(body, gzip.compress(body, mtime=0), kind, etag_of(body))
 
 
-def _preloads() -> str:
-    """Without them, the browser finds each level of imports only after fetching the last."""
-    return "\n".join(
-        f'<link rel="modulepreload" href="/static/{name}">'
-        for name in sorted(asset_names())
-        if name.endswith(".js") and name != "sw.js" and "lazy" not in name.split("/")
-    )
+def _with_imported_styles(name: str) -> str:
+    """One request for them all: nothing is drawn until the last has come."""
+    return _STYLE_IMPORT.sub(lambda found: _text(_beside(name, found[1])), _text(name))
+
+
+def _starting_modules() -> list[str]:
+    """What every page runs before it shows anything, in the order that it is needed."""
+    found: list[str] = []
+
+    def visit(name: str) -> None:
+        if name not in found:
+            found.append(name)
+            for target in _MODULE_IMPORT.findall(_text(name)):
+                visit(_beside(name, target))
+
+    visit("main.js")
+    visit("app.js")
+    return found
+
+
+def _text(name: str) -> str:
+    return (STATIC / name).read_text("utf-8")
+
+
+def _beside(name: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))

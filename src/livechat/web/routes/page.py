@@ -1,6 +1,9 @@
 """The web client: one page at every address of its own, and its files."""
 
+from urllib.parse import urlencode
+
 from livechat.errors import NotFound
+from livechat.limits import CHANNEL_NAME_CHARACTERS
 from livechat.web import assets
 from livechat.web.call import Call
 from livechat.web.routing import route
@@ -17,7 +20,19 @@ POLICY = (
 async def page(call: Call, rest: str = "") -> bytes:
     # No referrer leaves the site: an invite's code is in the address.
     call.reply_headers |= {"content-security-policy": POLICY, "referrer-policy": "same-origin"}
-    return await static_file(call, "index.html")
+    channel = _channel_shown_at(call.scope["path"])
+    if 0 < len(channel) <= CHANNEL_NAME_CHARACTERS:  # A proxy refuses a long header.
+        # The client's first two requests, made while its scripts load instead of one by one after.
+        urls = ("/api/me", f"/api/messages?{urlencode({'channel': channel})}")
+        links = (f"<{url}>; rel=preload; as=fetch; crossorigin" for url in urls)
+        call.reply_headers["link"] = ", ".join(links)
+    return _answer(call, assets.page(call.services.settings), for_good=False)
+
+
+def _channel_shown_at(path: str) -> str:
+    if path == "/":
+        return "general"
+    return path.split("/")[2] if path.startswith("/c/") else ""
 
 
 for _path in (*PAGES, *(f"{section}/<path:rest>" for section in SECTIONS)):
@@ -34,10 +49,12 @@ async def root_file(call: Call) -> bytes:
 async def static_file(call: Call, name: str) -> bytes:
     # A tab from before an upgrade names an old version, and gets today's file uncached.
     version, name = name.partition("/")[::2] if name.startswith("@") else ("", name)
-    for_good = version == assets.version()
     if name not in assets.asset_names():
         raise NotFound(f"there is no file {name[:200]!r}")
-    asset = assets.asset(name)
+    return _answer(call, assets.asset(name), for_good=version == assets.version())
+
+
+def _answer(call: Call, asset: assets.Asset, *, for_good: bool) -> bytes:
     call.reply_headers |= {
         "content-type": asset.type,
         "etag": f"W/{asset.etag}",

@@ -1,17 +1,15 @@
-// The tab's one EventSource. Left alone it would give up for good on any status but 200, so
-// every reconnection is made here, from the cursor of whatever the tab is showing.
+// The tab's one stream. However it ends, it is opened again, from the cursor of whatever the tab
+// is showing.
 
 import { Signal } from "../state/signal.js";
-import { loginInDoubt, withQuery } from "./api.js";
+import { withQuery } from "./api.js";
+import { readEvents } from "./events.js";
 import { anyTabParked, holdsStream, tabId, tellTabs } from "./tabs.js";
 
 const OFFLINE_AFTER_MS = 1400; // Long enough that the server's routine recycling never shows.
 const FIRST_PAUSE_MS = 300;
 const LONGEST_PAUSE_MS = 5000;
 const FIRST_EVENT_MS = 15_000;
-// Keepalives are comments, which EventSource hides. But the server ends a stream within six
-// minutes by default, so one that stays quiet for longer is taken for dead.
-const SILENCE_MS = 400_000;
 
 /**
  * @typedef {object} Feed What a stream's messages are for.
@@ -27,7 +25,7 @@ export const feed = new Signal(null);
 
 /** @type {Map<string, ((data: any) => void)[]>} */
 const listeners = new Map();
-/** @type {EventSource | null} */
+/** @type {{ ending: AbortController, channel?: string } | null} */
 let source = null;
 let failures = 0;
 let retryTimer = 0;
@@ -40,11 +38,7 @@ let offlineTimer = 0;
  * @param {(data: any) => void} listener
  */
 export function onEvent(name, listener) {
-  if (!listeners.has(name)) {
-    listeners.set(name, []);
-    source?.addEventListener(name, receive);
-  }
-  listeners.get(name)?.push(listener);
+  listeners.set(name, [...(listeners.get(name) ?? []), listener]);
 }
 
 /** @param {string} name @param {unknown} data */
@@ -58,7 +52,7 @@ export function dispatch(name, data) {
  */
 export function follow(next) {
   feed.value = next;
-  if (next || !source || source.url.includes("channel=")) reconnect();
+  if (next || !source || source.channel) reconnect();
 }
 
 export function reconnect() {
@@ -69,17 +63,14 @@ export function reconnect() {
   }
   if (connection.value === "parked") connection.value = "connecting";
   const query = { channel: feed.value?.name, after: feed.value?.cursor, client: tabId };
-  source = new EventSource(withQuery("/events", query));
-  for (const name of listeners.keys()) source.addEventListener(name, receive);
-  source.onerror = () => {
-    if (source?.readyState === EventSource.CLOSED) loginInDoubt.notify();
-    retryLater();
-  };
+  source = { ending: new AbortController(), channel: query.channel };
+  const life = source.ending.signal;
+  readEvents(withQuery("/events", query), receive, life).then(() => life.aborted || retryLater());
   retryTimer = setTimeout(retryLater, FIRST_EVENT_MS);
 }
 
 function disconnect() {
-  source?.close();
+  source?.ending.abort();
   source = null;
   clearTimeout(retryTimer);
 }
@@ -96,14 +87,14 @@ function retryLater() {
 
 /**
  * Only an event shows that the stream works: without its database the server still answers 200.
- * @param {MessageEvent<string>} event
+ * @param {string} name
+ * @param {unknown} data
  */
-function receive(event) {
+function receive(name, data) {
   clearTimeout(offlineTimer);
   clearTimeout(retryTimer);
   failures = offlineTimer = 0;
-  retryTimer = setTimeout(reconnect, SILENCE_MS);
-  dispatch(event.type, JSON.parse(event.data));
+  dispatch(name, data);
   if (source) connection.value = "live";
 }
 
