@@ -5,7 +5,7 @@ import random
 import pytest
 
 from livechat.chat.access import Caller
-from livechat.chat.search import indexing, matching, worker
+from livechat.chat.search import candidates, indexing, matching, worker
 from livechat.chat.search.searcher import Searcher
 from livechat.chat.store import Store
 from livechat.db.connecting import connect
@@ -57,6 +57,8 @@ def write_something(connection, chance):
 async def test_search_agrees_with_reading_every_message(connection, database_url, monkeypatch):
     monkeypatch.setattr(indexing, "FULL_WEIGHT", 50)
     monkeypatch.setattr(matching, "FIRST_WAVE", 10)
+    monkeypatch.setattr(candidates, "FEW_SLOTS", 4)
+    monkeypatch.setattr(candidates, "MANY_SLOTS", 4)
     chance = random.Random(1)
     async with open_database(database_url) as db:
         searcher = Searcher(Store(db, renderer=None))

@@ -4,32 +4,23 @@ from array import array
 from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 import msgspec
 from pyroaring import BitMap
 
-from livechat.chat.search import features
+from livechat.chat.search.sieve import Segment, Sieve
 from livechat.db.database import Connection
 
 CACHED_DIRECTORIES = 64  # Of under a megabyte each.
 FEW_SLOTS = 16  # Quicker left to SQL to check than sorted out by channel here.
+MANY_SLOTS = 1000
 
 Place = tuple[int, int]  # A message's time and id: its place in the order of results.
 
 
-class Segment(NamedTuple):
-    id: int
-    through: int
-    size: int
-    buckets: int
-    newest: int
-
-
 class Wanted(NamedTuple):
-    features: list[list[int]]  # One of each list.
+    sieve: Sieve
     channels: frozenset[int]
     below: Place
 
@@ -40,16 +31,26 @@ class _Directory(NamedTuple):
     ids: Sequence[int]
     times: Sequence[int]
     by_channel: dict[int, BitMap]
+    channels: frozenset[int]
 
     def places(self, slots: BitMap, wanted: Wanted) -> Iterator[Place]:
         if len(slots) > FEW_SLOTS:
-            channels = wanted.channels.intersection(self.by_channel)
-            slots &= BitMap.union(BitMap(), *map(self.by_channel.__getitem__, channels))
+            slots = self.in_channels(slots, wanted.channels)
         if self._place(0) >= wanted.below:
             every_slot = range(len(self.ids))
             first = bisect_left(every_slot, True, key=lambda at: self._place(at) < wanted.below)
             slots.remove_range(0, first)
         return map(self._place, slots)
+
+    def in_channels(self, slots: BitMap, channels: frozenset[int]) -> BitMap:
+        """By way of these channels or of the others, whichever are fewer."""
+        others = self.channels - channels
+        if 2 * len(others) < len(self.channels):
+            return slots - self._slots_of(others)
+        return slots & self._slots_of(self.channels & channels)
+
+    def _slots_of(self, channels: frozenset[int]) -> BitMap:
+        return BitMap.union(BitMap(), *map(self.by_channel.__getitem__, channels))
 
     def _place(self, slot: int) -> Place:
         return self.times[slot], self.ids[slot]
@@ -63,12 +64,29 @@ class Index:
         self, connection: Connection, segments: list[Segment], wanted: Wanted
     ) -> list[Iterator[Place]]:
         """For each segment that has any, newest first."""
-        postings = await _postings(connection, segments, wanted)
+        left = {segment: BitMap(range(segment.size)) for segment in segments}
+        settled: dict[Segment, BitMap] = {}
+        for number, features in enumerate(wanted.sieve.rounds()):
+            if number == 1:
+                settled = await self._few_in_sight(connection, left, wanted.channels)
+                left = {segment: slots for segment, slots in left.items() if segment not in settled}
+            left = await wanted.sieve.narrow(left, features)
         return [
             (await self._directory(connection, segment)).places(slots, wanted)
-            for segment in segments
-            if (slots := _having(wanted.features, segment, postings[segment.id]))
+            for segment, slots in (left | settled).items()
+            if slots
         ]
+
+    async def _few_in_sight(
+        self, connection: Connection, left: dict[Segment, BitMap], channels: frozenset[int]
+    ) -> dict[Segment, BitMap]:
+        """If a word is common only in other channels, more of its large bitmaps tell nothing."""
+        in_sight = {
+            segment: (await self._directory(connection, segment)).in_channels(slots, channels)
+            for segment, slots in left.items()
+            if len(slots) > MANY_SLOTS
+        }
+        return {segment: slots for segment, slots in in_sight.items() if len(slots) <= FEW_SLOTS}
 
     async def _directory(self, connection: Connection, segment: Segment) -> _Directory:
         directory = self._directories.pop(segment, None)
@@ -83,41 +101,10 @@ class Index:
                 channel_id: BitMap.deserialize(slots)
                 for channel_id, slots in msgspec.msgpack.decode(packed).items()
             }
-            directory = _Directory(array("q", ids), array("q", times), by_channel)
+            directory = _Directory(
+                array("q", ids), array("q", times), by_channel, frozenset(by_channel)
+            )
         self._directories[segment] = directory
         if len(self._directories) > CACHED_DIRECTORIES:
             self._directories.popitem(last=False)
         return directory
-
-
-def _having(wanted: list[list[int]], segment: Segment, postings: dict[int, bytes]) -> BitMap:
-    slots = BitMap()
-    slots.add_range(0, segment.size)
-    for choices in wanted:
-        keys = {features.key(feature, segment.buckets) for feature in choices} & postings.keys()
-        if not keys or not slots:
-            return BitMap()
-        slots &= reduce(or_, [BitMap.deserialize(postings[key]) for key in keys])
-    return slots
-
-
-async def _postings(
-    connection: Connection, segments: list[Segment], wanted: Wanted
-) -> dict[int, dict[int, bytes]]:
-    cursor = await connection.execute(
-        """SELECT p.segment, p.key, p.slots FROM search_segment s, LATERAL (
-               SELECT * FROM search_posting WHERE segment = s.id AND key = ANY (ARRAY(
-                   SELECT CASE WHEN feature < 0 THEN feature ELSE mod(feature, s.buckets) END
-                   FROM unnest(%s::bigint[]) feature
-               )) OFFSET 0
-           ) p WHERE s.id = ANY (%s::integer[])""",
-        [
-            [feature for choices in wanted.features for feature in choices],
-            [segment.id for segment in segments],
-        ],
-        binary=True,
-    )
-    postings: dict[int, dict[int, bytes]] = {segment.id: {} for segment in segments}
-    for segment_id, key, slots in await cursor.fetchall():
-        postings[segment_id][key] = slots
-    return postings

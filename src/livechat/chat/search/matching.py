@@ -12,8 +12,9 @@ from typing import Any
 import msgspec
 
 from livechat.chat.search import features
-from livechat.chat.search.candidates import Index, Place, Segment, Wanted
+from livechat.chat.search.candidates import Index, Place, Wanted
 from livechat.chat.search.query import Query
+from livechat.chat.search.sieve import Choices, Segment, Sieve
 from livechat.db.database import Connection, rows
 
 FIRST_WAVE = 10_000  # Messages. A common word fills its page from these.
@@ -69,9 +70,8 @@ class Matching:
             "count": self._count,
         }
         await self._scan_backlog()
-        wanted = Wanted(
-            _features(query, setting, phrases), frozenset(setting.channels), self._below
-        )
+        sieve = Sieve(self._connection, _features(query, setting, phrases))
+        wanted = Wanted(sieve, frozenset(setting.channels), self._below)
         for wave in self._waves(setting.segments if setting.channels else []):
             await self._verify(await index.candidates(self._connection, wave, wanted))
         return [message_id for _, message_id in self._hits]
@@ -151,17 +151,19 @@ class Matching:
         self._hits = sorted({*self._hits, *found}, reverse=True)[: self._count]
 
 
-def _features(query: Query, setting: _Setting, phrases: list[list[str]]) -> list[list[int]]:
+def _features(query: Query, setting: _Setting, phrases: list[list[str]]) -> list[Choices]:
     required = list(
         dict.fromkeys(each for words in phrases for each in features.required_by(words))
     )
-    choices = [[feature] for feature in required[:: len(required) // MOST_FEATURES + 1]]
+    choices: list[Choices] = [
+        (feature,) for feature in required[:: len(required) // MOST_FEATURES + 1]
+    ]
     if query.channels:
-        choices.append([features.in_channel(channel_id) for channel_id in setting.channels])
+        choices.append(tuple(map(features.in_channel, setting.channels)))
     if query.authors:
-        choices.append([features.by_author(account_id) for account_id in setting.authors])
+        choices.append(tuple(map(features.by_author, setting.authors)))
     if query.has_file:
-        choices.append([features.HAS_FILE])
+        choices.append((features.HAS_FILE,))
     return choices
 
 
