@@ -8,7 +8,7 @@ import trio
 
 from livechat import limits
 from livechat.chat.files import disk
-from livechat.errors import CannotStore, TooSlow
+from livechat.errors import BadInput, CannotStore, TooSlow
 from livechat.settings import Settings
 from livechat.web.uploads import Upload
 from tests.support import eventually
@@ -122,6 +122,15 @@ async def test_a_slow_sender_may_go_on_and_a_silent_one_may_not(autojump_clock):
     with pytest.raises(TooSlow):
         await Upload(SimpleNamespace(receive=receive, headers=FORM, services=services)).read()
     assert not arriving
+
+
+async def test_a_body_cannot_outgrow_the_length_that_let_it_be_kept_in_memory():
+    async def receive():
+        return {"type": "http.request", "body": part() + bytes(2000), "more_body": False}
+
+    headers, services = FORM | {"content-length": "1000"}, SimpleNamespace(settings=Settings())
+    with pytest.raises(BadInput, match="longer than its Content-Length"):
+        await Upload(SimpleNamespace(receive=receive, headers=headers, services=services)).read()
 
 
 def test_the_last_of_the_disk_is_left_to_the_database(tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from livechat.web.call import Call
 from livechat.web.routing import Body
 
 PIECE_BYTES = 512 * 1024
+SMALL_BYTES = 128 * 1024
 
 _RANGE = re.compile(r"bytes=\s*([0-9]{0,30})-([0-9]{0,30})\s*", re.I)
 # What a browser's own viewer needs. Under `sandbox` its player would ask without the cookie.
@@ -23,7 +24,7 @@ _SAVED_POLICY = "default-src 'none'; sandbox"
 
 async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool) -> Body:
     try:
-        size = (await trio.Path(path).stat()).st_size
+        size, whole = await trio.to_thread.run_sync(_size_and_small_content, path)
     except FileNotFoundError:
         raise NotFound("the file's content is missing from this server's files folder") from None
     etag = f'"{path.name}"'
@@ -45,7 +46,15 @@ async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool)
     wanted = wanted or range(size)
     call.reply_headers |= headers | _presentation(name, kind, save=save)
     call.reply_headers["content-length"] = str(len(wanted))
-    return b"" if call.scope["method"] == "HEAD" else _read(path, wanted)
+    if call.scope["method"] == "HEAD":
+        return b""
+    return _read(path, wanted) if whole is None else whole[wanted.start : wanted.stop]
+
+
+def _size_and_small_content(path: Path) -> tuple[int, bytes | None]:
+    """In one trip to a thread, which costs more than reading a thumbnail does."""
+    size = path.stat().st_size
+    return size, path.read_bytes() if size <= SMALL_BYTES else None
 
 
 def _wanted_range(call: Call, size: int) -> range | None:

@@ -61,6 +61,8 @@ class Upload:
 
     def _parse(self, data: bytes) -> None:
         self._received += len(data)
+        if 0 < self.expected_bytes < self._received:  # A chunked body can declare one too.
+            raise BadInput("the body is longer than its Content-Length")
         try:
             self._parser.write(data)
         except FormParserError as error:

@@ -46,10 +46,7 @@ def store_file(
     """Write a file durably and describe it. The caller has a day to insert its row."""
     incoming = Incoming(folder)
     try:
-        incoming.open()
-        for chunk in chunks:
-            incoming.write(chunk)
-        return incoming.finish(name, declared_type)
+        return incoming.store(chunks, name, declared_type)
     except BaseException:
         incoming.discard()
         raise
@@ -68,6 +65,13 @@ class Incoming:
     @property
     def image_type(self) -> str | None:
         return kinds.image_type(self._head)
+
+    def store(self, chunks: Iterable[bytes], name: str, declared_type: str) -> StoredFile:
+        """All three steps at once."""
+        self.open()
+        for chunk in chunks:
+            self.write(chunk)
+        return self.finish(name, declared_type)
 
     def open(self, expected_bytes: int = 0) -> None:
         with _explained():

@@ -4,6 +4,7 @@ import contextlib
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -12,12 +13,13 @@ import trio
 
 from livechat import limits
 from livechat.chat.access import Caller
-from livechat.chat.files import disk
+from livechat.chat.files import disk, kinds
 from livechat.chat.messages import File
-from livechat.db.database import Database
+from livechat.db.database import Database, outwait_locks
 from livechat.errors import NotFound, TooMany
 
 THUMBNAILS_AT_ONCE = 2
+SMALL_BYTES = 1024 * 1024  # Stored in one trip to a thread, since each costs as much as the work.
 
 
 class Source(Protocol):
@@ -25,7 +27,7 @@ class Source(Protocol):
 
     name: str
     declared_type: str
-    expected_bytes: int
+    expected_bytes: int  # The most that will come, or 0 if that is not known.
 
     async def read(self) -> bytes: ...
 
@@ -45,20 +47,13 @@ class Library:
 
     async def add(self, owner: Caller, source: Source) -> File:
         async with self._incoming(owner) as incoming:
-            await trio.to_thread.run_sync(incoming.open, source.expected_bytes)
-            while data := await source.read():
-                await trio.to_thread.run_sync(incoming.write, data)
-            stored = await trio.to_thread.run_sync(
-                incoming.finish,
-                source.name,
-                source.declared_type,
-                limiter=self._thumbnailers if incoming.image_type else None,
-            )
-            [(file,)] = await self._db.write(
-                """INSERT INTO file (owner_id, id, name, size, type, width, height, has_thumbnail)
-                   VALUES (%s, %s, %s, %s, %s, %s, %s, %s) RETURNING file_json(file)""",
+            stored = await self._store(incoming, source)
+            add_row = partial(
+                self._db.value,
+                "SELECT add_file(%s, %s, %s, %s, %s, %s, %s, %s)",
                 [owner.id, *stored],
             )
+            file = await outwait_locks(add_row)
             await trio.to_thread.run_sync(disk.unmark, self.folder, [stored.id])
         return msgspec.json.decode(file, type=File)
 
@@ -78,6 +73,23 @@ class Library:
         if not found:
             raise NotFound(f"no file {file_id}")
         return SeenFile(*found[0])
+
+    async def _store(self, incoming: disk.Incoming, source: Source) -> disk.StoredFile:
+        if 0 < source.expected_bytes <= SMALL_BYTES:
+            whole = b""
+            while data := await source.read():
+                whole += data
+            finish = partial(incoming.store, [whole])
+            is_image = kinds.image_type(whole)
+        else:
+            await trio.to_thread.run_sync(incoming.open, source.expected_bytes)
+            while data := await source.read():
+                await trio.to_thread.run_sync(incoming.write, data)
+            finish, is_image = partial(incoming.finish), incoming.image_type
+        limiter = self._thumbnailers if is_image else None
+        return await trio.to_thread.run_sync(
+            finish, source.name, source.declared_type, limiter=limiter
+        )
 
     @contextlib.asynccontextmanager
     async def _incoming(self, owner: Caller) -> AsyncIterator[disk.Incoming]:

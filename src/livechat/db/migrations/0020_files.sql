@@ -16,3 +16,10 @@ FOR EACH ROW EXECUTE FUNCTION stage_row('discard', '', '', 'fleeting');
 
 CREATE INDEX account_avatar ON account (avatar_id) WHERE avatar_id IS NOT NULL;
 CREATE INDEX file_by_owner ON file (owner_id);
+
+-- A function, so that one round trip both limits the wait for the owner's row and writes.
+CREATE FUNCTION add_file(integer, uuid, text, bigint, text, integer, integer, boolean) RETURNS json
+LANGUAGE sql SET lock_timeout = '100ms' AS $$
+    INSERT INTO file (owner_id, id, name, size, type, width, height, has_thumbnail)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING file_json(file)
+$$;
