@@ -56,3 +56,19 @@ def start_server(postgres, tmp_path_factory):
             return server.start()
 
         yield start
+
+
+@pytest.fixture
+def alice(server):
+    return server.user("alice")
+
+
+@pytest.fixture
+def bob(server):
+    return server.user("bob")
+
+
+@pytest.fixture
+def room(alice, bob):
+    """A public channel that Alice made, with Bob in it."""
+    return alice.new_channel(members=[bob])

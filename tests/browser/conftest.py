@@ -62,19 +62,3 @@ def visit(chromium):
     for context in contexts:
         context.close()
     assert errors == []
-
-
-@pytest.fixture
-def alice(server):
-    return server.user("alice")
-
-
-@pytest.fixture
-def bob(server):
-    return server.user("bob")
-
-
-@pytest.fixture
-def room(alice, bob):
-    """A public channel that Alice made, with Bob in it."""
-    return alice.new_channel(members=[bob])

@@ -6,21 +6,6 @@ import pytest
 from livechat import limits
 
 
-@pytest.fixture
-def alice(server):
-    return server.user()
-
-
-@pytest.fixture
-def bob(server):
-    return server.user("bob")
-
-
-@pytest.fixture
-def room(alice, bob):
-    return alice.new_channel([bob])
-
-
 def test_a_client_id_gives_one_message_even_after_its_deletion(alice, bob, room):
     body = {"channel": room, "text": "once", "client_id": "k"}
     with ThreadPoolExecutor(8) as threads:

@@ -24,11 +24,6 @@ def bot(server):
 
 
 @pytest.fixture
-def alice(server):
-    return server.user("alice")
-
-
-@pytest.fixture
 def room(bot, alice):
     return alice.new_channel(members=[bot])
 
