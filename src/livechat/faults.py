@@ -22,7 +22,8 @@ class Fault:
         is_news = now - self._last_seen.get(cause, -math.inf) > QUIET_SECONDS
         self._last_seen[cause] = now
         if is_news and isinstance(error, Unavailable):
-            log.warning("%s failed: %s", self._subject, cause)
+            names_subject = cause.startswith(self._subject)
+            log.warning("%s", cause if names_subject else f"{self._subject} failed: {cause}")
         elif is_news:
             log.error("%s failed", self._subject, exc_info=error)
 

@@ -50,6 +50,7 @@ def assert_outage_was_handled(server, traffic):
 
     warnings = [line.partition(" WARNING ")[2] for line in server.log.splitlines()]
     assert max(Counter(filter(None, warnings)).values()) == 1
+    assert "the database failed: the database" not in server.log
     for secret in ("Traceback", TEXT, *(writer.token for writer in traffic.writers)):
         assert secret not in server.log
 
