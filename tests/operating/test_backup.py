@@ -1,15 +1,19 @@
 import json
+import shutil
 import subprocess
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from livechat.chat.files.clearing import remove_discarded
+from livechat.chat.files.disk import content_path
 from livechat.db import migrate
 from livechat.db.database import open_database
 from livechat.errors import LivechatError
+from livechat.keeping.archive import open_archive
 from livechat.keeping.backup import back_up
 from livechat.keeping.restore import restore
 from livechat.keeping.snapshot import open_snapshot
@@ -27,6 +31,9 @@ SCHEMA = """
     UNION ALL SELECT pg_get_triggerdef(oid) || tgenabled::text FROM pg_trigger
               WHERE NOT tgisinternal
     ORDER BY 1"""
+
+WAITING = """SELECT pid FROM pg_stat_activity
+             WHERE datname = current_database() AND wait_event_type = 'Lock'"""
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +151,42 @@ def test_a_backup_is_consistent_while_people_post_and_delete(site, team, empty, 
     assert sql(empty.database_url, logged) == sql(
         empty.database_url, "SELECT id FROM message ORDER BY 1"
     )
+
+
+def test_a_backup_that_waited_for_a_migration_holds_what_it_left(empty, tmp_path):
+    """A table that was rewritten looks empty to a snapshot from before the commit."""
+    url, (*earlier, last) = empty.database_url, migrate.migrations()
+    with migrate.connect(url) as connection, ThreadPoolExecutor() as pool:
+        with connection.transaction():
+            migrate.apply(connection, earlier)
+            connection.execute("INSERT INTO account (username) VALUES ('early')")
+        with connection.transaction():
+            migrate.apply(connection, [last])
+            connection.execute("ALTER TABLE account ADD luck float DEFAULT random()")
+            backup = pool.submit(back_up, empty, tmp_path / "b.zip")
+            eventually(lambda: sql(url, WAITING))
+        assert backup.result().accounts == 1
+    with open_archive(tmp_path / "b.zip") as archive:
+        assert last in archive.manifest.migrations and "luck" in archive.manifest.tables["account"]
+
+
+def test_no_timeout_of_the_database_applies_to_a_backup(empty):
+    migrate.migrate(empty.database_url)
+    limits = """SELECT name, setting FROM pg_settings
+                WHERE name ~ '^(statement|lock|transaction|idle_in_.*)_timeout$'"""
+    options = "%20".join(f"--{name}%3D1h" for name, _ in sql(empty.database_url, limits))
+    with open_snapshot(Settings(database_url=f"{empty.database_url}&options={options}")) as taken:
+        assert {setting for _, setting in taken.connection.execute(limits)} == {"0"}
+
+
+def test_a_move_needs_no_room_for_uploads_that_are_in_place(site, team, empty, monkeypatch):
+    shutil.copytree(site.data_dir / "files", empty.files_path)
+    photo = content_path(empty.files_path, team.photo["id"])
+    photo.write_bytes(bytes(team.photo["size"]))  # Damaged, so it alone must be written.
+    room = SimpleNamespace(free=team.photo["size"])
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: room)
+    assert restore(empty, team.path).files == 1
+    assert photo.read_bytes() == image_bytes()
 
 
 async def test_deleted_uploads_stay_on_the_disk_until_a_snapshot_is_done(site, team):

@@ -76,9 +76,14 @@ def _require_no_account(connection: Connection) -> None:
 
 
 def _restore_files(connection: Connection, archive: Archive, folder: Path) -> None:
-    """None is put in place until all are whole. One that is there already is the same upload."""
+    """None is put in place until all are whole. After a move of the database they are there."""
     missing = set(archive.manifest.missing)
-    wanted = [stored for stored in stored_paths(connection) if stored.as_posix() not in missing]
+    wanted = [
+        stored
+        for stored in stored_paths(connection)
+        if stored.as_posix() not in missing
+        and not archive.matches(file_entry(stored), folder / stored)
+    ]
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     needed = sum(archive.size(file_entry(stored)) for stored in wanted)
     if needed > shutil.disk_usage(folder).free:

@@ -59,3 +59,5 @@ def prepare_for_copying(connection: Connection) -> None:
            SET statement_timeout = 0; SET lock_timeout = 0;
            SET idle_in_transaction_session_timeout = 0; SET jit = off"""
     )
+    if connection.info.server_version >= 17_0000:
+        connection.execute("SET transaction_timeout = 0")

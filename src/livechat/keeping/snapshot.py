@@ -56,15 +56,18 @@ def open_snapshot(settings: Settings) -> Iterator[Snapshot]:
         schema.prepare_for_copying(connection)
         # No upload's bytes are deleted while this is held, so it comes before the snapshot.
         connection.execute("SELECT pg_advisory_lock(x'6c697665'::integer, 20)")
-        with connection.transaction():
-            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            if not (migrations := applied(connection)):
-                raise LivechatError("the database is empty: livechat has never run on it")
+        while migrations := applied(connection):
             snapshot = Snapshot(connection, migrations)
-            # TRUNCATE and ALTER TABLE would show through a snapshot.
             tables = SQL(", ").join(map(Identifier, snapshot.tables))
-            connection.execute(SQL("LOCK {} IN ACCESS SHARE MODE").format(tables))
-            yield snapshot
+            with connection.transaction():
+                connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                # A table that TRUNCATE or ALTER TABLE rewrites looks empty to an earlier snapshot,
+                # so the lock comes before the first query, which takes it.
+                connection.execute(SQL("LOCK {} IN ACCESS SHARE MODE").format(tables))
+                if applied(connection) == migrations:
+                    yield snapshot
+                    return
+        raise LivechatError("the database is empty: livechat has never run on it")
 
 
 def summarise(connection: Connection, missing: list[str]) -> Summary:
