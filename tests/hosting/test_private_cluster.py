@@ -172,6 +172,25 @@ def test_missing_programs_name_the_command_that_installs_them(tmp_path, monkeypa
         pass
 
 
+def test_programs_that_cannot_be_run_are_named(data, tmp_path, monkeypatch):
+    """As when root has them in its home, where the account that runs them cannot go."""
+    for name in ("initdb", "postgres"):
+        (tmp_path / name).touch()
+    version = int((data / "postgres/PG_VERSION").read_text())
+    monkeypatch.setattr(binaries, "installed_versions", lambda name: {version: tmp_path / name})
+    for folder, program in ((tmp_path / "new", "initdb"), (data, "postgres")):
+        cause = f"Cannot run {tmp_path / program} as .*: Permission denied"
+        with pytest.raises(LivechatError, match=cause), opened(folder):
+            pass
+
+
+def test_no_cluster_is_left_without_its_database(tmp_path, monkeypatch):
+    monkeypatch.setattr("livechat.db.cluster.folder.NAME", "template1")  # It cannot be created.
+    with pytest.raises(LivechatError, match="already exists"), opened(tmp_path):
+        pass
+    assert not (tmp_path / "postgres").exists()
+
+
 def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(LivechatError, match="LIVECHAT_DATA_DIR"), opened(tmp_path / "file/data"):

@@ -49,6 +49,18 @@ def open_directory(path: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
+@contextmanager
+def launching(program: str | Path, options: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        account = pwd.getpwuid(options["user"]).pw_name if "user" in options else "this account"
+        raise LivechatError(
+            f"Cannot run {program} as {account}: {error.strerror}. "
+            f"Install all of PostgreSQL's programs where {account} can reach them."
+        ) from None
+
+
 class Folder:
     def __init__(self, data: Path) -> None:
         self.data = data
@@ -93,9 +105,10 @@ class Folder:
             with open_directory(draft) as handle:
                 options = self.launch_options(draft, handle)
                 options["pass_fds"].append(turn)
-                done = subprocess.run(
-                    command, input=script, capture_output=True, text=True, **options
-                )
+                with launching(command[0], options):
+                    done = subprocess.run(
+                        command, input=script, capture_output=True, text=True, **options
+                    )
             if done.returncode:
                 raise LivechatError(f"Cannot create a database in {self.data}: {done.stderr}")
 
@@ -105,7 +118,9 @@ class Folder:
             configuration.write(TUNING)
             configuration.flush()
             os.fsync(configuration.fileno())
-        run(initdb.with_name("postgres"), "--single", "postgres", script=f"CREATE DATABASE {NAME}")
+        # Without exit_on_error it exits with 0 whatever became of the statement.
+        alone = ["--single", "--exit_on_error=on", "postgres"]
+        run(initdb.with_name("postgres"), *alone, script=f"CREATE DATABASE {NAME}")
         draft.rename(self.cluster)
         with open_directory(self.data) as handle:
             os.fsync(handle)

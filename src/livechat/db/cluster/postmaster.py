@@ -17,7 +17,7 @@ from urllib.parse import quote
 from psycopg import pq
 
 from livechat.db.cluster.binaries import installed_versions, postgres_binary
-from livechat.db.cluster.folder import NAME, Folder, open_directory, try_lock
+from livechat.db.cluster.folder import NAME, Folder, launching, open_directory, try_lock
 from livechat.errors import LivechatError
 
 PORT = 5432  # Only part of the socket's name.
@@ -25,7 +25,7 @@ SOCKET = f".s.PGSQL.{PORT}"
 SOCKET_PATH_BYTES = 103  # What macOS allows; Linux has four more.
 START_SECONDS = 300  # Recovery after a crash replays up to max_wal_size.
 STOP_SECONDS = 30
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.01
 
 FIXED_SETTINGS = {
     "listen_addresses": "",
@@ -101,9 +101,10 @@ class Postmaster:
             fcntl.flock(handle, fcntl.LOCK_EX)
             options = self.folder.launch_options(self.folder.cluster, handle)
             os.fchmod(handle, 0o700)  # A copy may have lost it.
-            self._child = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
-            )
+            with launching(command[0], options):
+                self._child = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
+                )
 
     def _program(self) -> Path:
         program = postgres_binary("postgres", prefer=self._version)
