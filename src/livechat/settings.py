@@ -1,6 +1,7 @@
 """Settings, each read from the environment variable LIVECHAT_<NAME>."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -57,4 +58,16 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
                 values[field.name] = msgspec.convert(text, field.type, strict=False)
             except msgspec.ValidationError as error:
                 raise BadInput(f"{variable} cannot be {text!r}: {error}") from None
+    if "public_url" in values:
+        values["public_url"] = _origin(values["public_url"])
     return Settings(**values)
+
+
+def _origin(url: str) -> str:
+    """Anything else would give links that do not open, and cookies that are not `Secure`."""
+    if not (origin := re.fullmatch(r"(https?://[^/?#\s]+)/*", url.lower())):
+        raise BadInput(
+            f"LIVECHAT_PUBLIC_URL cannot be {url!r}: "
+            "write it like https://chat.example.com, with no path"
+        )
+    return origin[1]

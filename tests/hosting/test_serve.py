@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from livechat.db.migrate import migrate, migrations
+from livechat.errors import BadInput
+from livechat.settings import load_settings
 from tests.support import PATIENCE, eventually
 from tests.support.postgres import sql
 from tests.support.processes import is_running, postmaster
@@ -58,9 +60,15 @@ def test_a_first_start_needs_nothing_and_survives_ctrl_c(start_server):
 
 
 def test_plain_hypercorn_prints_the_link_too(start_server):
-    server = start_server(hypercorn=True, public_url="https://chat.example.com/")
+    server = start_server(hypercorn=True, public_url="HTTPS://Chat.example.com/")
     assert "https://chat.example.com/join/" in server.log
     sign_up_by_link(server)
+
+
+@pytest.mark.parametrize("url", ["chat.example.com", "https://example.com/chat", "https://"])
+def test_a_public_url_that_would_give_dead_links_is_refused(url):
+    with pytest.raises(BadInput, match="LIVECHAT_PUBLIC_URL cannot be"):
+        load_settings({"LIVECHAT_PUBLIC_URL": url})
 
 
 def test_logs_are_json_on_request(start_server):

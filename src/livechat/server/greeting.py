@@ -26,5 +26,5 @@ def invitation(settings: Settings, database_url: str, address: str) -> str:
     except Unavailable as error:
         log.warning("There is no admin yet, and no link can be made for one: %s", error)
         return ""
-    base = (settings.public_url or address).rstrip("/")
+    base = settings.public_url or address
     return f"To make the admin's account, open {base}/join/{code}\n" if code else ""
