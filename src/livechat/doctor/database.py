@@ -16,7 +16,6 @@ from livechat.settings import Settings
 if TYPE_CHECKING:
     from psycopg import Connection
 
-# The pool, the hub's own read, the listener and the search indexer.
 WORKER_CONNECTIONS = POOL_SIZE + 4  # Two express ones, the listener and the indexer.
 
 _WHEN_OFF = {
@@ -77,8 +76,10 @@ def _durability(connection: "Connection[Any]") -> Iterator[Finding]:
 
 
 def _connections(connection: "Connection[Any]") -> Finding:
-    most = int(_setting(connection, "max_connections"))
-    most -= int(_setting(connection, "superuser_reserved_connections"))
+    [(reserved,)] = connection.execute(
+        "SELECT sum(setting::integer) FROM pg_settings WHERE name LIKE '%reserved_connections'"
+    )
+    most = int(_setting(connection, "max_connections")) - reserved
     [(used,)] = connection.execute("SELECT sum(numbackends) FROM pg_stat_database")
     seen = f"{used} of {most} are in use, and a worker takes up to {WORKER_CONNECTIONS}"
     if most - used < WORKER_CONNECTIONS:
