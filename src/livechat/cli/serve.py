@@ -1,3 +1,5 @@
+import gc
+
 import click
 
 from livechat.settings import load_settings
@@ -16,6 +18,7 @@ def command(
     host: str, port: int, workers: int, certfile: str | None, keyfile: str | None, demo: bool
 ) -> None:
     """Run the chat server."""
+    gc.set_threshold(1_000_000)  # Imports leave little garbage. A worker lowers it once it is up.
     # Imported here because `livechat --help` loads this module.
     from livechat.server import serve
     from livechat.server.sockets import Tls

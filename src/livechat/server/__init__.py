@@ -2,8 +2,10 @@
 
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 
 import trio
 
@@ -31,7 +33,10 @@ def serve(
             from livechat.demo import demo_workspace
 
             settings = stack.enter_context(demo_workspace())
-        url = stack.enter_context(database_url(settings))
+        with ThreadPoolExecutor() as meanwhile:
+            if workers == 1 and not settings.database_url:  # PostgreSQL takes as long to start.
+                meanwhile.submit(import_module, "livechat.server.worker")
+            url = stack.enter_context(database_url(settings))
         migrate(url)
         ready = partial(greet, settings, url, address_of(sockets[0], tls))
         if workers > 1:

@@ -1,5 +1,6 @@
 """One process that serves the app on a socket until it is told to stop."""
 
+import gc
 import logging
 import os
 import socket
@@ -41,6 +42,7 @@ def work(
     config.certfile, config.keyfile = tls or (None, None)
     stopping, started = trio.Event(), threading.Event()
     app = create_app(settings, on_start=lambda _: started.set())
+    gc.freeze()  # The modules last as long as the process, so no collection need walk them.
 
     async def run() -> None:
         async with trio.open_nursery() as background:
