@@ -15,6 +15,15 @@ from tests.support import eventually, free_port
 
 TURN_SECRET = "sesame"
 
+# The client falls back on the microphone alone once this has failed.
+BUSY_CAMERA = """() => {
+    window.asked = 0;
+    navigator.mediaDevices.getUserMedia = () => new Promise((_, fail) => {
+        asked += 1;
+        window.giveUp = () => fail(new DOMException("in use", "NotReadableError"));
+    });
+}"""
+
 
 @pytest.fixture(scope="module")
 def chromium_flags():
@@ -102,6 +111,21 @@ def test_a_call_is_declined_and_another_cancelled(phone, alice, bob):
     hers.press("Cancel call")
     expect(his.ring).to_be_hidden()
     his.posted("Missed call")
+
+
+def test_no_device_opens_once_the_call_is_over(phone, alice, bob):
+    hers = phone(alice, conversation(alice, bob))
+    hers.page.evaluate(BUSY_CAMERA)
+    hers.press("Video call")
+    hers.choose("Call options", "Devices")
+    expect(hers.dialog).to_contain_text("Microphone")
+    [ring] = bob.get_json("/api/incoming_calls")["calls"]
+    bob.post(f"/api/calls/{ring['id']}/decline")
+    expect(hers.stage).to_be_hidden()
+
+    hers.page.evaluate("async () => { giveUp(); await new Promise((done) => setTimeout(done)); }")
+    assert hers.page.evaluate("asked") == 1
+    expect(hers.dialog).to_be_hidden()
 
 
 def test_three_people_meet_in_a_channel(phone, server, alice, bob):

@@ -1,6 +1,8 @@
 // In a channel: the buttons that start a call or a share, and word of those under way.
 
 import { listNames } from "../lib/text.js";
+import { connection } from "../net/stream.js";
+import { isDirect } from "../state/channels.js";
 import { nameOf, peopleVersion } from "../state/people.js";
 import { me } from "../state/session.js";
 import { watch } from "../state/signal.js";
@@ -30,6 +32,9 @@ channelActions.push((room, life) => {
     }),
   );
   watch([room.channel], () => (element.hidden = !!room.channel.value?.archived), life);
+  // In a conversation a call rings, and the ring should not wait for this code to come.
+  const preloadOnceLive = () => connection.value === "live" && preload();
+  if (isDirect(room.name)) watch([connection], preloadOnceLive, life);
   return element;
 });
 

@@ -1,4 +1,5 @@
 import { ApiError, ignoreRefusal } from "../net/api.js";
+import { connection } from "../net/stream.js";
 
 /** Everything that makes and shows a call is fetched on first use. */
 export const actions = () =>
@@ -6,5 +7,5 @@ export const actions = () =>
     throw error instanceof TypeError ? new ApiError(0) : error;
   });
 
-/** For the moment before it is needed. */
-export const preload = () => actions().catch(ignoreRefusal);
+/** Ahead of need. Not while offline: a browser may remember a failed import until a reload. */
+export const preload = () => connection.value !== "offline" && actions().catch(ignoreRefusal);

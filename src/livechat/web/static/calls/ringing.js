@@ -2,7 +2,7 @@
 
 import { api, path } from "../net/api.js";
 import { leads } from "../net/tabs.js";
-import { connection } from "../net/stream.js";
+import { connection, dispatch } from "../net/stream.js";
 import { isDirect, labelOf, partnersIn } from "../state/channels.js";
 import { nameOf, peopleVersion } from "../state/people.js";
 import { showsNotifications } from "../state/preferences.js";
@@ -103,5 +103,5 @@ rings.subscribe((now) => {
   }
 });
 peopleVersion.subscribe(render);
-// Nothing would stop it otherwise. If it still rings, the next stream says so.
-connection.subscribe((state) => state === "offline" && (rings.value = []));
+// Nothing else would stop it, here or in parked tabs. If it still rings, the next stream says so.
+connection.subscribe((state) => state === "offline" && dispatch("incoming_calls", { calls: [] }));

@@ -45,7 +45,7 @@ export function callBar(call, devices, stage, startShare) {
   );
   const invite = iconButton("invite", "Invite someone", () => invitePeople(call));
   const more = menuButton("Call options", () => [
-    ["settings", "Devices", () => chooseDevices(devices)],
+    ["settings", "Devices", () => chooseDevices(devices, life)],
     ["invite", "Invite someone", () => invitePeople(call)],
     document.fullscreenEnabled && [
       "expand",

@@ -13,8 +13,8 @@ const CHOICES = /** @type {const} */ ([
   ["Speaker", "audiooutput", "speaker"],
 ]);
 
-/** @param {import("./sources.js").Devices} devices */
-export async function chooseDevices(devices) {
+/** @param {import("./sources.js").Devices} devices @param {AbortSignal} life The call's. */
+export async function chooseDevices(devices, life) {
   if (!navigator.mediaDevices) return advise("microphone", null);
   const offered = CHOICES.filter(([, , kind]) => kind !== "speaker" || "setSinkId" in new Audio());
   const fields = offered.map(([label, type, kind]) => {
@@ -43,9 +43,11 @@ export async function chooseDevices(devices) {
   }
 
   await list();
+  if (life.aborted) return;
   navigator.mediaDevices.ondevicechange = list;
   const dialog = openDialog("Devices", ...fields.map((each) => labelled(each.label, each.select)));
   dialog.addEventListener("close", () => (navigator.mediaDevices.ondevicechange = null));
+  life.addEventListener("abort", () => dialog.close());
 }
 
 /** @param {import("./seat.js").Seat} call */

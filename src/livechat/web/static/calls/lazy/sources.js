@@ -26,6 +26,7 @@ export class Devices {
   /** @type {Tracks} */
   tracks = { audio: null, video: null };
   #muted = false;
+  #closed = false;
   /** An opening that finishes after a later wish is thrown away. */
   #wishes = { audio: 0, video: 0 };
 
@@ -41,6 +42,7 @@ export class Devices {
 
   /** Opens the chosen devices, with one question for all of them. @param {Kind[]} kinds */
   async open(...kinds) {
+    if (this.#closed) return; // Nothing would ever turn it off.
     const wishes = kinds.map((kind) => ++this.#wishes[kind]);
     // Many phones open only one device of a kind at a time.
     for (const kind of kinds) this.#put(kind, null);
@@ -66,6 +68,7 @@ export class Devices {
   }
 
   close() {
+    this.#closed = true;
     this.shut("audio");
     this.shut("video");
   }
