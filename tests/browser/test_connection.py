@@ -1,23 +1,10 @@
-"""Networks fail, servers restart and people open many tabs."""
+"""Networks fail and servers restart."""
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.tab import PLAIN_HOST
-
-# Records what headless Chromium cannot show or play.
-RECORD_NOTIFICATIONS = """
-window.notified = [];
-window.tones = 0;
-OscillatorNode.prototype.start = () => tones++;
-OscillatorNode.prototype.stop = () => {};
-window.Notification = class {
-    static permission = "granted";
-    constructor(title, { body }) { notified.push(`${title}: ${body}`); }
-};
-"""
 
 # The tab's first stream arrives in pieces that split its characters, until it is made deaf.
 FAULTY_LINE = """
@@ -82,13 +69,30 @@ def test_a_pending_message_survives_a_reload_and_a_lost_answer(visit, alice, roo
 
 
 def test_a_refused_message_is_kept_for_its_author(visit, alice, room):
+    alice.post_message(room, "a question")
     tab = visit(alice, f"/c/{room}")
+    tab.act_on("a question", "Reply")
     tab.say("x" * 40_001)
-    expect(tab.messages).to_contain_text("Not sent")
+    expect(tab.messages.last).to_contain_text("Not sent")
     tab.say("the next one goes")
     tab.posted("the next one goes")
     tab.messages.filter(has_text="Not sent").get_by_role("button", name="Edit").click()
     expect(tab.composer).to_have_value("x" * 40_001)
+    tab.say("shorter")
+    expect(tab.posted("shorter")).to_contain_text("a question")
+
+
+def test_a_message_for_a_channel_lost_meanwhile_can_still_be_read(visit, alice, bob):
+    room = alice.new_channel(members=[bob], private=True)
+    tab = visit(bob, f"/c/{room}").live()
+    tab.page.context.set_offline(True)
+    tab.say("a long thought")
+    alice.delete(f"/api/channels/{room}/members/{bob.username}")
+    tab.page.context.set_offline(False)
+    expect(tab.page.get_by_text("You can’t see this channel")).to_be_visible()
+    expect(tab.page.get_by_text("a long thought")).to_be_visible()
+    tab.press("Discard")
+    expect(tab.page.get_by_text("a long thought")).to_be_hidden()
 
 
 def test_it_resumes_after_a_restart_and_a_proxys_error(visit, start_server):
@@ -182,36 +186,3 @@ def test_it_works_on_plain_http_beyond_localhost(visit, server, alice, room):
     expect(tab.composer).to_have_value(re.compile(rf"^{tab.page.url}/\d+$"))
     tab.goto("/settings/preferences")
     expect(tab.page.get_by_text("only over HTTPS")).to_be_visible()
-
-
-@pytest.mark.timeout(300)
-def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
-    elsewhere = alice.new_channel(members=[bob])
-    first = visit(bob, "/login")
-    first.page.context.add_init_script(RECORD_NOTIFICATIONS)
-    tabs = [first.goto(f"/c/{elsewhere}").live()]
-    for number in range(1, 20):
-        tabs.append(first.another_tab(f"/c/{room}"))
-        tabs[-1].say(f"tab {number}.")
-        tabs[-1].posted(f"tab {number}.")
-    expect(tabs[1].messages).to_have_count(19)
-
-    alice.post_message(elsewhere, f"over here, @{bob.username}")
-    tabs[-1].until(lambda: tabs[-1].page.evaluate("notified"))
-    for tab in tabs:
-        expect(tab.link_to("Mentions")).to_contain_text("1 unread")
-    notified = [text for tab in tabs for text in tab.page.evaluate("notified")]
-    assert notified == [f"{alice.username} in #{elsewhere}: over here, @{bob.username}"]
-
-    assert [tab.page.evaluate("tones > 0") for tab in tabs].count(True) == 1
-
-    alice.post_message(f"dm:{alice.username}:{bob.username}", "and in private")
-    tabs[-1].until(
-        lambda: f"{alice.username}: and in private" in tabs[-1].page.evaluate("notified")
-    )
-
-    expect(first.page.get_by_text("Paused")).to_be_visible()
-    first.composer.click()
-    first.posted("over here")
-    first.say("tab 0.")
-    first.posted("tab 0.")

@@ -9,8 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from livechat.settings import Settings
-
 STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}
 _STYLE_IMPORT = re.compile(r'^@import "(.+)";$', re.MULTILINE)
@@ -54,14 +52,12 @@ def asset(name: str) -> Asset:
 
 
 @cache
-def page(settings: Settings) -> Asset:
-    told = {"keepalive": settings.keepalive, "max-upload-bytes": settings.max_upload_bytes}
-    metas = (f'<meta name="livechat-{name}" content="{value}">' for name, value in told.items())
+def page(keepalive: float) -> Asset:
     # Without these, the browser finds each level of imports only after fetching the last.
     links = (f'<link rel="modulepreload" href="/static/{name}">' for name in _starting_modules())
     html = (
         _text("index.html")
-        .replace("<!-- settings -->", "\n".join(metas))
+        .replace("{keepalive}", str(keepalive))
         .replace("<!-- modulepreload -->", "\n".join(links))
         .replace('"/static/', f'"/static/{version()}/')
     )

@@ -26,7 +26,7 @@ async def page(call: Call, rest: str = "") -> bytes:
         urls = ("/api/me", f"/api/messages?{urlencode({'channel': channel})}")
         links = (f"<{url}>; rel=preload; as=fetch; crossorigin" for url in urls)
         call.reply_headers["link"] = ", ".join(links)
-    return _answer(call, assets.page(call.services.settings), for_good=False)
+    return _answer(call, assets.page(call.services.settings.keepalive), for_good=False)
 
 
 def _channel_shown_at(path: str) -> str:

@@ -13,7 +13,7 @@ addEventListener("unhandledrejection", (event) => {
   const { reason } = event;
   if (reason instanceof ApiError) toast(reason.message);
   else if (/import.* module/i.test(reason?.message)) {
-    toast("That could not be loaded. Check your connection.");
+    toast("That could not be loaded. Check your connection, and reload if it persists.");
   } else return;
   event.preventDefault();
 });

@@ -10,17 +10,12 @@ export class Shelf {
     return JSON.parse(localStorage.getItem(this.prefix + key) ?? "null");
   }
 
-  /**
-   * Returns whether there was room for it.
-   * @param {string} key
-   * @param {unknown} value
-   */
+  /** @param {string} key @param {unknown} value */
   set(key, value) {
     try {
       localStorage.setItem(this.prefix + key, JSON.stringify(value));
-      return true;
     } catch {
-      return false;
+      // There is no room. The tab goes on with what it holds in memory.
     }
   }
 
@@ -39,9 +34,11 @@ export class Shelf {
    * @param {(key: string, value: any) => void} listener
    */
   onChange(listener) {
-    addEventListener("storage", ({ key, newValue }) => {
+    addEventListener("storage", ({ key }) => {
       if (!key?.startsWith(this.prefix)) return;
-      listener(key.slice(this.prefix.length), JSON.parse(newValue ?? "null"));
+      // The event's own value may be older than what this tab has written since.
+      const name = key.slice(this.prefix.length);
+      listener(name, this.get(name));
     });
   }
 }

@@ -16,10 +16,6 @@ export class ApiError extends Error {
   }
 }
 
-/** @param {"keepalive" | "max-upload-bytes"} name The server writes these into the page. */
-export const serverSetting = (name) =>
-  Number(document.querySelector(`meta[name="livechat-${name}"]`)?.getAttribute("content"));
-
 /** Notifies when there is reason to think that the login has ended. */
 export const loginInDoubt = new Signal(null);
 

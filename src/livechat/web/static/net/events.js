@@ -1,10 +1,12 @@
 // EventSource hides the server's keepalives, which are comments, and so cannot tell a quiet
 // connection from a dead one. This reads the same stream with fetch.
 
-import { loginInDoubt, serverSetting } from "./api.js";
+import { loginInDoubt } from "./api.js";
 
+// The server writes its setting into the page.
+const KEEPALIVE_SECONDS = Number(document.documentElement.dataset.keepalive);
 const DAY_SECONDS = 86_400; // A timer that is too long fires at once.
-const SILENCE_MS = Math.min(2 * serverSetting("keepalive") + 2, DAY_SECONDS) * 1000;
+const SILENCE_MS = Math.min(2 * KEEPALIVE_SECONDS + 2, DAY_SECONDS) * 1000;
 
 /**
  * Hands over each event, and returns when the stream has ended, failed or fallen silent.

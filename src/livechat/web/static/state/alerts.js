@@ -11,15 +11,24 @@ import { Signal } from "./signal.js";
  */
 export const news = new Signal(null);
 
-/** Older mentions enter the list too, as newer ones are read or when marked unread. */
-let newestMention = -1;
+/** @type {Set<number>} */
+const met = new Set();
+let newestPosted = -1;
 mentions.subscribe((unread) => {
-  const before = newestMention;
-  newestMention = Math.max(before, 0, ...(unread ?? []).map((message) => message.posted));
-  const message = unread?.find(
-    ({ posted, channel, imported }) => posted > before && !imported && !isDirect(channel),
-  );
-  if (message && before >= 0 && leads.value) news.value = { channel: message.channel, message };
+  const before = newestPosted;
+  /** @type {Map<string, Message>} A tab that was away for long gives one for each channel. */
+  const newest = new Map();
+  newestPosted = Math.max(before, 0);
+  for (const message of unread?.toReversed() ?? []) {
+    const { id, channel, posted, cursor, edited_at, imported } = message;
+    // Older mentions enter the list too, as newer ones are read or when marked unread.
+    const isNew = !met.has(id) && (edited_at ? cursor : posted) > before;
+    if (isNew && !imported && !isDirect(channel)) newest.set(channel, message);
+    met.add(id);
+    newestPosted = Math.max(newestPosted, posted);
+  }
+  if (before < 0 || !leads.value) return;
+  for (const [channel, message] of newest) news.value = { channel, message };
 });
 
 /** @type {Map<string, number> | null} */

@@ -2,7 +2,7 @@ import { Shelf } from "../lib/storage.js";
 import { api, ApiError, ignoreRefusal } from "../net/api.js";
 import { upload } from "../net/upload.js";
 import { renamed } from "./channels.js";
-import { send } from "./outbox.js";
+import { discard, send } from "./outbox.js";
 import { me } from "./session.js";
 import { Signal } from "./signal.js";
 
@@ -19,23 +19,21 @@ const TYPING_EVERY_MS = 3000; // The server forgets a typist after five seconds.
 
 const shelf = new Shelf(`${me.value.username}/drafts`);
 
-/** A message being written, in a channel or in one of its threads. It outlives a reload. */
+/** A message being written, in a channel or in one of its threads. It outlives a reload, and tabs share it. */
 export class Draft {
   /** Sending was asked for while files were still going up. */
   waiting = new Signal(false);
+  text = new Signal("");
+  replyTo = new Signal(/** @type {number | null} */ (null));
+  uploads = new Signal(/** @type {Upload[]} */ ([]));
   #typedAt = 0;
+  #loading = false;
 
   /** @param {string} channel @param {number | null} thread */
   constructor(channel, thread) {
     this.channel = channel;
     this.thread = thread;
-    const saved = shelf.get(keyOf(channel, thread));
-    /** @type {Signal<string>} */
-    this.text = new Signal(saved?.text ?? "");
-    /** @type {Signal<number | null>} */
-    this.replyTo = new Signal(saved?.replyTo ?? null);
-    /** @type {Signal<Upload[]>} */
-    this.uploads = new Signal(saved?.uploads ?? []);
+    this.load();
     for (const part of [this.text, this.replyTo, this.uploads]) part.subscribe(() => this.save());
   }
 
@@ -43,7 +41,19 @@ export class Draft {
     return !this.text.value.trim() && !this.uploads.value.length;
   }
 
+  /** Takes what is stored, and keeps the uploads that only this tab knows of. */
+  load() {
+    const saved = shelf.get(keyOf(this.channel, this.thread));
+    const unstored = this.uploads.value.filter((each) => !each.file);
+    this.#loading = true;
+    this.text.value = saved?.text ?? "";
+    this.replyTo.value = saved?.replyTo ?? null;
+    this.uploads.value = [...(saved?.uploads ?? []), ...unstored];
+    this.#loading = false;
+  }
+
   save() {
+    if (this.#loading) return;
     const key = keyOf(this.channel, this.thread);
     if (this.empty) return shelf.remove(key);
     const stored = this.uploads.value.filter((each) => each.file);
@@ -77,6 +87,18 @@ export class Draft {
     if (this.waiting.value) this.send();
   }
 
+  /**
+   * Takes back a message that the server refused.
+   * @param {import("./outbox.js").Pending} pending
+   */
+  takeBack(pending) {
+    const uploads = pending.files.map((file) => ({ name: file.name, progress: 1, file }));
+    this.text.value = [pending.text, this.text.value].filter(Boolean).join("\n");
+    this.uploads.value = [...uploads, ...this.uploads.value];
+    this.replyTo.value ??= pending.reply_to;
+    discard(pending);
+  }
+
   /** @param {Upload} entry */
   detach(entry) {
     this.waiting.value = false;
@@ -105,6 +127,7 @@ const keyOf = (channel, thread) => (thread ? `thread:${thread}` : channel);
 
 /** @type {Map<string, Draft>} */
 const drafts = new Map();
+shelf.onChange((key) => drafts.get(key)?.load());
 
 /** @param {string} channel @param {number | null} thread */
 export function draftFor(channel, thread = null) {

@@ -5,6 +5,7 @@ import { Shelf } from "../lib/storage.js";
 import { randomId } from "../lib/text.js";
 import { api, ApiError } from "../net/api.js";
 import { connection, reconnect } from "../net/stream.js";
+import { hearTabs } from "../net/tabs.js";
 import { renamed } from "./channels.js";
 import { me } from "./session.js";
 import { Signal } from "./signal.js";
@@ -132,6 +133,7 @@ for (const key of shelf.keys()) show(key, shelf.get(key));
 shelf.onChange(show);
 connection.subscribe((state) => state === "live" && flush());
 addEventListener("online", flush);
+hearTabs("gone", flush); // It may have been the one that was trying.
 renamed.subscribe(({ from, to }) => {
   for (const pending of outbox.value) {
     if (pending.channel === from) retry({ ...pending, channel: to });

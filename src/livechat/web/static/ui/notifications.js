@@ -62,7 +62,11 @@ export async function showNotification(title, body, path, life) {
   } catch {
     // Phones refuse the constructor.
     await navigator.serviceWorker.register("/sw.js");
-    await (await navigator.serviceWorker.ready).showNotification(title, options);
+    const worker = await navigator.serviceWorker.ready;
+    await worker.showNotification(title, options);
+    const close = async () => (await worker.getNotifications({ tag: path })).at(0)?.close();
+    if (life?.aborted) await close();
+    else life?.addEventListener("abort", close);
   }
 }
 

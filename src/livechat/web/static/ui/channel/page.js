@@ -2,6 +2,7 @@ import { api, ignoreRefusal } from "../../net/api.js";
 import { canonicalName, newNameOf, renamed } from "../../state/channels.js";
 import { memberships } from "../../state/live.js";
 import { draftFor } from "../../state/drafts.js";
+import { outbox } from "../../state/outbox.js";
 import { roomFor } from "../../state/room.js";
 import { channelPath, navigate, route } from "../../state/route.js";
 import { watch } from "../../state/signal.js";
@@ -10,6 +11,7 @@ import { Composer } from "../composer/composer.js";
 import { fill, h, reconcile } from "../dom.js";
 import { emptyState, page } from "../layout.js";
 import { MessageList } from "../message/list.js";
+import { pendingRow } from "../message/pending.js";
 import { channelBanners } from "../slots.js";
 import { channelFooter } from "./footer.js";
 import { channelHeader } from "./header.js";
@@ -54,7 +56,7 @@ export function channelPage(name, life) {
     if (spelled && spelled !== name && room.status.value !== "loading") {
       queueMicrotask(() => life.aborted || moveTo(spelled));
     } else if (room.status.value === "missing") {
-      reconcile(element, [{ key: "missing", make: missing }]);
+      reconcile(element, [{ key: "missing", make: () => missing(name, life) }]);
     } else if (!element.contains(column)) fill(element, column, panel);
   };
   watch([room.status, room.channel, memberships], show, life);
@@ -135,8 +137,26 @@ function sidePanel(room, entered, composer, life) {
   return holder;
 }
 
-function missing() {
+/**
+ * What was written for the channel and not sent is shown too, since it is nowhere else.
+ * @param {string} name
+ * @param {AbortSignal} life
+ */
+function missing(name, life) {
+  const unsent = h("div", { class: "messages" });
+  const render = () => {
+    const own = outbox.value.filter(({ channel }) => channel === name);
+    reconcile(
+      unsent,
+      own.map((pending, index) => pendingRow(pending, index > 0, false)),
+    );
+  };
+  watch([outbox], render, life);
   const advice = "It may be private, renamed or gone. If it is private, ask a member to add you.";
   const browse = h("a", { class: "button", href: "/browse" }, "Browse channels");
-  return page("Not available", emptyState("lock", "You can’t see this channel", advice, browse));
+  return page(
+    "Not available",
+    emptyState("lock", "You can’t see this channel", advice, browse),
+    unsent,
+  );
 }

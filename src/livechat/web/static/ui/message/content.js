@@ -23,7 +23,8 @@ export function summaryOf(message) {
   template.innerHTML = message.html;
   const text = template.content.textContent?.replace(/\s+/g, " ").trim();
   const line = text || message.files.map((file) => file.name).join(", ");
-  return line.length > SUMMARY_CHARACTERS ? `${line.slice(0, SUMMARY_CHARACTERS)}…` : line;
+  if (line.length <= SUMMARY_CHARACTERS) return line;
+  return `${line.slice(0, SUMMARY_CHARACTERS).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
 /** @param {Message} message */

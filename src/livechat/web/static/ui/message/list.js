@@ -112,7 +112,8 @@ export class MessageList {
     const arrived = new Set(messages.filter(isMine).map((message) => message.client_id));
     const waiting = pending.filter((each) => !arrived.has(each.client_id));
     const continues = follows(messages.at(-1), me.value.username, Date.now());
-    parts.push(...waiting.map((each, index) => pendingRow(each, continues || index > 0)));
+    const editable = !this.room.channel.value?.archived;
+    parts.push(...waiting.map((each, index) => pendingRow(each, continues || index > 0, editable)));
     reconcile(this.element, parts);
   }
 

@@ -13,8 +13,9 @@ import { emptyRow } from "./row.js";
  * A message that the server does not have yet.
  * @param {Pending} pending
  * @param {boolean} continues
+ * @param {boolean} editable There is a composer to take it back to.
  */
-export function pendingRow(pending, continues) {
+export function pendingRow(pending, continues, editable) {
   const { username } = me.value;
   function make() {
     const row = emptyRow({ class: `message pending ${continues ? "continues" : ""}` });
@@ -25,28 +26,21 @@ export function pendingRow(pending, continues) {
       continues ? spoken(`${username}:`) : byline(username),
       h("div", { class: "markdown plain", dir: "auto" }, pending.text),
       pending.files.length > 0 && filesOf(pending.files),
-      pending.refusal ? refusalOf(pending) : h("small", { class: "sending" }, "Sending…"),
+      pending.refusal ? refusalOf(pending, editable) : h("small", { class: "sending" }, "Sending…"),
     );
     return row;
   }
-  return { key: pending.client_id, version: `${continues} ${pending.refusal}`, make };
+  return { key: pending.client_id, version: `${continues} ${editable} ${pending.refusal}`, make };
 }
 
-/** @param {Pending} pending */
-function refusalOf(pending) {
-  function rewrite() {
-    const draft = draftFor(pending.channel);
-    draft.text.value = [pending.text, draft.text.value].filter(Boolean).join("\n");
-    const uploads = pending.files.map((file) => ({ name: file.name, progress: 1, file }));
-    draft.uploads.value = [...uploads, ...draft.uploads.value];
-    discard(pending);
-  }
+/** @param {Pending} pending @param {boolean} editable */
+function refusalOf(pending, editable) {
   return h(
     "div",
     { class: "refusal" },
     `Not sent: ${pending.refusal}`,
     button("Retry", () => retry(pending), "small"),
-    button("Edit", rewrite, "small"),
+    editable && button("Edit", () => draftFor(pending.channel).takeBack(pending), "small"),
     button("Discard", () => discard(pending), "small"),
   );
 }

@@ -1,0 +1,96 @@
+"""Several tabs of one browser share its connections, its storage and its notifications."""
+
+import pytest
+from playwright.sync_api import expect
+
+# Records what headless Chromium cannot show or play.
+RECORD_NOTIFICATIONS = """
+window.notified = [];
+window.tones = 0;
+OscillatorNode.prototype.start = () => tones++;
+OscillatorNode.prototype.stop = () => {};
+window.Notification = class {
+    static permission = "granted";
+    constructor(title, { body }) { notified.push(`${title}: ${body}`); }
+};
+"""
+
+
+@pytest.mark.timeout(300)
+def test_twenty_tabs_all_work_and_one_notifies(visit, alice, bob, room):
+    elsewhere = alice.new_channel(members=[bob])
+    first = visit(bob, "/login")
+    first.page.context.add_init_script(RECORD_NOTIFICATIONS)
+    tabs = [first.goto(f"/c/{elsewhere}").live()]
+    for number in range(1, 20):
+        tabs.append(first.another_tab(f"/c/{room}"))
+        tabs[-1].say(f"tab {number}.")
+        tabs[-1].posted(f"tab {number}.")
+    expect(tabs[1].messages).to_have_count(19)
+
+    alice.post_message(elsewhere, f"over here, @{bob.username}")
+    tabs[-1].until(lambda: tabs[-1].page.evaluate("notified"))
+    for tab in tabs:
+        expect(tab.link_to("Mentions")).to_contain_text("1 unread")
+    notified = [text for tab in tabs for text in tab.page.evaluate("notified")]
+    assert notified == [f"{alice.username} in #{elsewhere}: over here, @{bob.username}"]
+
+    assert [tab.page.evaluate("tones > 0") for tab in tabs].count(True) == 1
+
+    alice.post_message(f"dm:{alice.username}:{bob.username}", "and in private")
+    tabs[-1].until(
+        lambda: f"{alice.username}: and in private" in tabs[-1].page.evaluate("notified")
+    )
+
+    expect(first.page.get_by_text("Paused")).to_be_visible()
+    first.composer.click()
+    first.posted("over here")
+    first.say("tab 0.")
+    first.posted("tab 0.")
+
+
+def test_each_new_mention_notifies_once_also_if_an_edit_made_it(visit, alice, bob, room):
+    plain = alice.post_message(room, "first")
+    tab = visit(bob, "/healthz")
+    tab.page.add_init_script(RECORD_NOTIFICATIONS)
+    tab.goto("/mentions").live()
+    expect(tab.page.get_by_text("all caught up")).to_be_visible()
+
+    def notified(count):
+        tab.until(lambda: len(tab.page.evaluate("notified")) >= count)
+        return [text.split()[-1] for text in tab.page.evaluate("notified")]
+
+    second = alice.post_message(room, f"@{bob.username} second")
+    assert notified(1) == ["second"]
+    alice.patch(f"/api/messages/{plain['id']}", json={"text": f"@{bob.username} first"})
+    assert notified(2) == ["second", "first"]
+
+    alice.patch(f"/api/messages/{second['id']}", json={"text": f"@{bob.username} reworded"})
+    other = alice.new_channel(members=[bob])
+    alice.server.sql(
+        """INSERT INTO message (channel_id, author_id, text)
+           SELECT id, %s, %s FROM channel WHERE name IN (%s, %s)""",
+        (alice.id, f"@{bob.username} both", room, other),
+    )
+    assert notified(4) == ["second", "first", "both", "both"]
+
+
+def test_a_draft_is_the_same_in_every_tab(visit, alice, room):
+    first = visit(alice, f"/c/{room}").live()
+    second = first.another_tab(f"/c/{room}").live()
+    first.composer.press_sequentially("begun here")
+    expect(second.composer).to_have_value("begun here")
+    expect(first.composer).to_have_value("begun here")
+    second.composer.press("Enter")
+    first.posted("begun here")
+    expect(first.composer).to_have_value("")
+
+
+def test_a_message_left_by_a_closed_tab_is_sent_by_another(visit, alice, room):
+    stays = visit(alice, f"/c/{room}").live()
+    closes = stays.another_tab(f"/c/{room}").live()
+    closes.page.route("**/api/messages", lambda route: route.fulfill(status=503))
+    closes.say("left behind")
+    expect(stays.message("left behind")).to_contain_text("Sending…")
+    closes.goto("/healthz")
+    stays.posted("left behind")
