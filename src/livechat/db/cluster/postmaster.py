@@ -113,8 +113,8 @@ class Postmaster:
                 f"The database in {self.folder.cluster} was made by PostgreSQL {self._version}, "
                 f"which {program} cannot open. To move it to that version:\n"
                 f"  1. Install PostgreSQL {self._version} again, beside it.\n"
-                "  2. livechat backup FILE\n"
-                f"  3. Move {self.folder.data} aside.\n"
+                "  2. With no server running: livechat backup FILE\n"
+                f"  3. Move {self.folder.cluster} aside.\n"
                 "  4. livechat restore FILE"
             )
         return program
