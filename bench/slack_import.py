@@ -34,7 +34,7 @@ def main(messages: int) -> None:
             click.echo(f"no import: posts take {statistics.median(idle):.0f} ms at the median")
             for label in ("first run", "run again"):
                 seconds, usage, waits = _import(chat, export, poster)
-                _check(chat, expected)
+                check_counts(chat.database.url, expected)
                 click.echo(
                     f"{label}: {seconds:.1f} s, {messages / seconds:,.0f} messages a second, "
                     f"{usage.ru_utime + usage.ru_stime:.1f} s of the command's CPU, "
@@ -69,8 +69,8 @@ def _post(poster: httpx.Client) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def _check(chat: Livechat, expected: tuple[int, int, int]) -> None:
-    with connect(chat.database.url) as db:
+def check_counts(url: str, expected: tuple[int, int, int]) -> None:
+    with connect(url) as db:
         found = db.execute(
             """SELECT count(*), count(reply_to), (SELECT count(*) FROM reaction)
                FROM message WHERE imported"""

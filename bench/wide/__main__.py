@@ -6,7 +6,7 @@ from collections.abc import Callable
 import click
 
 from bench.report import machine, table
-from bench.wide import operating, talking
+from bench.wide import browsing, operating, talking
 from bench.wide.site import Size, open_site
 
 SIZES = {
@@ -22,14 +22,18 @@ GROUPS = (
     talking.catching_up,
     talking.posting,
     talking.moving_files,
+    browsing.browsing,
+    operating.importing,
 )
 MOST_RUNS = 25
 ENOUGH_SECONDS = 0.7
+LONGEST_SECONDS = 2  # With the setting up and tidying between runs.
 
 
 def median_ms(run: Callable[[], object]) -> float:
     taken: list[float] = []
-    while len(taken) < MOST_RUNS and sum(taken) < ENOUGH_SECONDS:
+    deadline = time.monotonic() + LONGEST_SECONDS
+    while len(taken) < MOST_RUNS and sum(taken) < ENOUGH_SECONDS and time.monotonic() < deadline:
         began = time.perf_counter()
         own = run()
         taken.append(own if isinstance(own, float) else time.perf_counter() - began)

@@ -1,9 +1,7 @@
-"""An installation of some size, and the baselines that its features are held against."""
+"""An installation of some size, and what is timed on it."""
 
 import os
 import random
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,6 +29,18 @@ class Size(NamedTuple):
     text_characters: int
     page: int
 
+    @property
+    def hits(self) -> int:
+        return min(50, self.messages // 100)
+
+    @property
+    def text(self) -> str:
+        return ("Some **bold** words and a `name`. " * self.text_characters)[: self.text_characters]
+
+    @property
+    def file(self) -> str:
+        return f"{self.file_bytes // 1024:,} KiB"
+
 
 class Baseline(NamedTuple):
     name: str
@@ -56,25 +66,6 @@ class Site:
 
     def command(self, *arguments: str) -> str:
         return self.chat.run(*arguments, url=self.chat.url, token=self.token)
-
-    def query(self, statement: str, *parameters: object) -> Baseline:
-        def run() -> None:
-            self.sql.execute(statement, parameters).fetchall()
-
-        return Baseline("the raw query", run)
-
-
-def _start_python() -> None:
-    subprocess.run([sys.executable, "-c", ""], check=True)
-
-
-EMPTY_PYTHON = Baseline("an empty Python process", _start_python)
-
-
-def in_a_process(baseline: Baseline) -> Baseline:
-    return Baseline(
-        f"{EMPTY_PYTHON.name} and {baseline.name}", lambda: (EMPTY_PYTHON.run(), baseline.run())
-    )
 
 
 @contextmanager

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator, Sized
 from typing import Any
 
-import argon2
-
 from bench import BenchError
-from bench.files import copy_durably
-from bench.wide.site import LAST, PASSWORD, PLANTED, Baseline, Case, Site, in_a_process
+from bench.wide import baselines
+from bench.wide.baselines import in_a_process
+from bench.wide.site import LAST, PASSWORD, PLANTED, Case, Site
 
 HTTP, CLIENT, COMMAND = "HTTP", "Python client", "command"
 
@@ -27,17 +26,12 @@ def logging_in(site: Site) -> Iterator[Case]:
         body = {"username": "alice", "password": PASSWORD}
         site.http.post("/api/login", json=body).raise_for_status()
 
-    baseline = Baseline("one Argon2 hash", lambda: argon2.PasswordHasher().hash(PASSWORD))
-    yield Case("log in", HTTP, log_in, baseline)
+    yield Case("log in", HTTP, log_in, baselines.HASHING)
 
 
 def reading(site: Site) -> Iterator[Case]:
     page = site.size.page
-    newest = "WHERE channel_id = 1 AND text LIKE %s ORDER BY created_at DESC, id DESC LIMIT %s"
-    feature, raw = (
-        f"history, {page} messages",
-        site.query(f"SELECT * FROM message {newest}", "%", page),
-    )
+    feature, raw = f"history, {page} messages", baselines.newest(site, page)
 
     def history() -> None:
         _expect(_get(site, "/api/history", channel="general", limit=page)["messages"], page)
@@ -47,11 +41,8 @@ def reading(site: Site) -> Iterator[Case]:
         feature, CLIENT, lambda: _expect(site.client.history("general", limit=page), page), raw
     )
 
-    hits = min(50, site.size.messages // 100)
-    feature, raw = (
-        f"search, {hits} hits",
-        site.query(f"SELECT * FROM message {newest}", f"%{PLANTED}%", hits),
-    )
+    hits = site.size.hits
+    feature, raw = f"search, {hits} hits", baselines.searching(site)
 
     def search() -> None:
         _expect(_get(site, "/api/search", q=PLANTED, limit=hits)["messages"], hits)
@@ -89,7 +80,7 @@ def catching_up(site: Site) -> Iterator[Case]:
     def by_command() -> None:
         site.command("wait", "general", "--after=1", f"--match={LAST}", "--timeout=600")
 
-    raw = site.query("SELECT * FROM message WHERE channel_id = %s ORDER BY id", 1)
+    raw = baselines.whole_history(site)
     yield Case("catch up", HTTP, by_pages, raw)
     yield Case("catch up", "stream", by_stream, raw)
     yield Case("catch up", CLIENT, by_client, raw)
@@ -97,11 +88,8 @@ def catching_up(site: Site) -> Iterator[Case]:
 
 
 def posting(site: Site) -> Iterator[Case]:
-    site.sql.execute("CREATE TABLE plain (id serial PRIMARY KEY, text text)")
-    length = site.size.text_characters
-    text = ("Some **bold** words and a `name`. " * length)[:length]
-    feature = f"post, {length:,} characters"
-    raw = site.query("INSERT INTO plain (text) VALUES (%s) RETURNING id", text)
+    text = site.size.text
+    feature, raw = f"post, {len(text):,} characters", baselines.inserting(site)
 
     def post() -> None:
         body = {"channel": "general", "text": text}
@@ -113,7 +101,7 @@ def posting(site: Site) -> Iterator[Case]:
 
 
 def moving_files(site: Site) -> Iterator[Case]:
-    url, size = site.client.upload(site.upload).url, f"{site.size.file_bytes // 1024:,} KiB"
+    url, size = site.client.upload(site.upload).url, site.size.file
 
     def upload() -> None:
         with site.upload.open("rb") as file:
@@ -125,10 +113,8 @@ def moving_files(site: Site) -> Iterator[Case]:
     def download() -> None:
         _expect(site.http.get(url).raise_for_status().content, site.size.file_bytes)
 
-    copy = Baseline("a copy, flushed", lambda: copy_durably(site.upload))
+    copy = baselines.copying(site)
     yield Case(f"upload, {size}", HTTP, upload, copy)
     yield Case(f"upload, {size}", CLIENT, lambda: site.client.upload(site.upload), copy)
     yield Case(f"upload, {size}", COMMAND, send, in_a_process(copy))
-    row = site.query("SELECT * FROM file LIMIT %s", 1)
-    read = Baseline("a query, and reading it", lambda: (row.run(), site.upload.read_bytes()))
-    yield Case(f"download, {size}", HTTP, download, read)
+    yield Case(f"download, {size}", HTTP, download, baselines.reading(site))
