@@ -1,8 +1,11 @@
 import http.client
 import re
 
+import pytest
+
 from tests.support import eventually
 from tests.support.processes import connections, megabytes
+from tests.support.proxies import make_certificate
 from tests.support.raw import Http2, dial, read_until, request_head
 from tests.support.stream import parse_frame
 
@@ -76,8 +79,11 @@ def ids_in(body):
     return [(message["id"],) for page in pages for message in page["messages"]]
 
 
-def test_readers_that_are_merely_slow_miss_nothing(start_server):
-    server = start_server()
+@pytest.mark.parametrize("tls", [False, True])
+def test_readers_that_are_merely_slow_miss_nothing(start_server, tmp_path, tls):
+    certificate, key, trust = make_certificate(tmp_path)
+    server = start_server(args=["--certfile", certificate, "--keyfile", key] if tls else [])
+    server.trust = trust
     alice, last = server.user(), re.compile(rb'(?s)"the end".*\n\n')
     plain = dial(server, small_window=True)
     plain.sendall(request_head(alice, "GET", EVENTS))

@@ -9,7 +9,7 @@ from livechat.chat.posting import NewMessage
 from livechat.db.migrate import migrate
 from livechat.nursery import Stream, stream_events
 from livechat.settings import Settings
-from livechat.sse.outbox import SocketOutbox
+from livechat.sse.outbox import Outbox
 from livechat.web.services import open_services
 from tests.support.postgres import sql
 from tests.support.rig import Wire
@@ -64,7 +64,7 @@ async def test_a_post_costs_the_same_queries_with_10_streams_as_with_1000(databa
             caller = Caller(account, account, str(account), False)
             with services.hub.viewer(caller, "general", "", "streams", 1) as viewer:
                 await services.hub.admit(viewer)
-                outbox = SocketOutbox(wire.send, wire, chunked=False)
+                outbox = Outbox(wire.send, wire, chunked=False)
                 await stream_events(
                     services.hub,
                     Stream(settings, services.keepalive, viewer, outbox, wire.receive),
@@ -73,7 +73,7 @@ async def test_a_post_costs_the_same_queries_with_10_streams_as_with_1000(databa
 
         for streams in 10, 1000:
             while len(wires) < streams:
-                wires.append(Wire())
+                wires.append(Wire(nursery))
                 nursery.start_soon(serve, len(wires), wires[-1])
             costs.append(await queries_for_one_post(services, wires, author=1001))
         nursery.cancel_scope.cancel()

@@ -10,12 +10,15 @@ import h2.events
 from tests.support import PATIENCE
 
 
-def dial(server, small_window=False):
+def dial(server, small_window=False, alpn="http/1.1"):
     connection = server.closing(socket.socket())
     if small_window:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     connection.settimeout(PATIENCE)
     connection.connect(("127.0.0.1", server.port))
+    if server.url.startswith("https:"):
+        server.trust.set_alpn_protocols([alpn])
+        return server.closing(server.trust.wrap_socket(connection, server_hostname="127.0.0.1"))
     return connection
 
 
@@ -47,10 +50,10 @@ def read_to_end(connection):
 
 
 class Http2:
-    """HTTP/2 on the plain port. It reads only in `pump`, and grants room only if asked to."""
+    """It reads only in `pump`, and grants room only if asked to."""
 
     def __init__(self, server, small_window=False):
-        self.socket = dial(server, small_window)
+        self.socket = dial(server, small_window, "h2")
         self.protocol = h2.connection.H2Connection(
             h2.config.H2Configuration(validate_outbound_headers=False)
         )

@@ -14,7 +14,8 @@ from livechat.hub.collector import Collector, by_account
 from livechat.hub.hub import Hub
 from livechat.nursery import Stream, stream_events
 from livechat.settings import Settings
-from livechat.sse.outbox import Outbox, SocketOutbox
+from livechat.sse.line import Line
+from livechat.sse.outbox import Http2Outbox, Outbox
 from livechat.wakeup import Delay
 from tests.support.stream import parse_frame
 
@@ -69,10 +70,11 @@ class MemoryLog:
         return [Standing(CHANNEL if self.member else None, joined)] * len(claims)
 
 
-class Wire:
-    """A client's end of a connection. It takes `room` more bytes."""
+class Wire(Line):
+    """A line, and the client at its end, which takes `room` more bytes."""
 
-    def __init__(self):
+    def __init__(self, nursery):
+        super().__init__(None, nursery)
         self.room = float("inf")
         self.arrivals = []  # (time, Frame)
         self.ended_at = None
@@ -90,24 +92,24 @@ class Wire:
     def texts(self):
         return [each["text"] for page in self.data("messages") for each in page["messages"]]
 
-    def write_now(self, data):
+    def _send(self, data):
         taken = min(len(data), self.room)
         self.room -= taken
         *blocks, self._rest = (self._rest + bytes(data[:taken])).split(b"\n\n")
         self.arrivals += [(trio.current_time(), parse_frame(block)) for block in blocks]
         return taken
 
-    async def wait_writable(self):
+    async def _wait_writable(self):
         await trio.sleep(0.1)
 
     def abort(self):
         self.aborted = True
 
     async def send(self, event):
-        body = event.get("body", b"")
         await trio.lowlevel.checkpoint()
-        while body := body[self.write_now(body) :]:
-            await self.wait_writable()
+        if body := event.get("body"):
+            self.write(body)
+        await self.flush()
 
     async def receive(self):
         await self.hang_up.wait()
@@ -145,15 +147,15 @@ class Rig:
         self.hub.look()
 
     def connect(self, account=1, after=None, **settings):
-        wire = Wire()
+        wire = Wire(self.nursery)
         self.nursery.start_soon(self._serve, wire, account, after, Settings(**settings))
         return wire
 
     async def _serve(self, wire, account, after, settings):
         keepalive = Delay(settings.keepalive)
         self.nursery.start_soon(keepalive.run)
-        direct = SocketOutbox(wire.send, wire, chunked=False)
-        outbox = direct if self._direct else Outbox(wire.send, wire)
+        direct = Outbox(wire.send, wire, chunked=False)
+        outbox = direct if self._direct else Http2Outbox(wire.send, wire, lambda data: False)
         with self.hub.viewer(Caller(1, account, "a", False), "room", "", "streams", 1000) as viewer:
             await self.hub.admit(viewer)
             await stream_events(

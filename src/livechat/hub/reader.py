@@ -68,8 +68,7 @@ class Reader(Wakeup):
         outbox = self._outbox
         if outbox and page and page.has_news and not page.more and outbox.offer(page.frame):
             self.position = page.cursor
-            if not outbox.stalled:
-                return False
+            return False
         self._unpark()
         return True
 

@@ -66,8 +66,7 @@ class Subscription(Wakeup):
         outbox = self._outbox
         if outbox and self.is_waiting and outbox.offer(self._views.frame(state)):
             self._taken = state
-            if not outbox.stalled:
-                return False
+            return False
         self.wake()
         return True
 

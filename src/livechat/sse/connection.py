@@ -2,16 +2,16 @@
 
 As it comes, its Trio worker ends the whole process on any error in one connection's protocol,
 cannot cancel a write to a reader that has stalled, and buffers HTTP/2 without bound. install()
-swaps in subclasses that mend this, and that lend a stream its socket.
+keeps its protocols, and swaps in a connection that mends this and lends a stream its line.
 """
 
 import contextlib
 import logging
 import math
-import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any
 
 import h2.events
@@ -22,17 +22,22 @@ import hypercorn.protocol.h2
 import hypercorn.protocol.h11
 import hypercorn.trio.run
 import trio
+from hypercorn.config import Config
 from hypercorn.events import Closed, Event, RawData, Updated
+from hypercorn.protocol import ProtocolWrapper
 from hypercorn.protocol import events as http
 from hypercorn.protocol.h2 import BUFFER_HIGH_WATER, H2Protocol, StreamBuffer
 from hypercorn.protocol.ws_stream import WSStream
-from hypercorn.trio.tcp_server import TCPServer
-from hypercorn.trio.worker_context import TrioSingleTask, WorkerContext
+from hypercorn.trio.task_group import _handle as run_app
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.utils import parse_socket_addr
 
-from livechat.sse.asgi import Scope
+from livechat.sse.asgi import Scope, Send
+from livechat.sse.inbox import Inbox
+from livechat.sse.line import Line
+from livechat.sse.outbox import Http2Outbox, Outbox
 
 IDLE_SECONDS = 30  # Between requests, and for a request's headers to arrive.
-UNACKNOWLEDGED_SECONDS = 60  # A peer that takes none of our bytes for this long is dropped.
 GRACE_SECONDS = 5  # For requests in flight when the server stops.
 _GOODBYE_SECONDS = 2
 _H2_WINDOW_BYTES = 2 * 1024 * 1024
@@ -49,7 +54,7 @@ def install() -> None:
 
 
 def connection_of(scope: Scope) -> "Connection":
-    connection: Connection = scope["state"]["livechat.connection"]
+    connection: Connection = scope["livechat.connection"]
     return connection
 
 
@@ -60,10 +65,10 @@ async def drain_when_stopping(end_streams: Callable[[], None]) -> None:
     end_streams()
     for connection in list(worker.connections):
         if connection.is_idle:
-            connection.abort()
+            connection.line.abort()
     await trio.sleep(GRACE_SECONDS)
     for connection in list(worker.connections):
-        connection.abort()
+        connection.line.abort()
 
 
 class _Worker(WorkerContext):
@@ -73,109 +78,106 @@ class _Worker(WorkerContext):
         _worker.set(self)
 
 
-class _NoIdleTask(TrioSingleTask):
-    """A deadline does its work, and spares each request the start of a task."""
+class Connection:
+    """Stands in for Hypercorn's TCPServer, and for its TaskGroup."""
 
-    async def restart(self, *_: Any) -> None:
-        pass
+    __slots__ = ("_head", "_nursery", "_protocol", "_serving", "_worker", "line")
 
-
-_NO_IDLE_TASK = _NoIdleTask()
-
-
-class Connection(TCPServer):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        transport: Any = getattr(self.stream, "transport_stream", self.stream)
-        self.is_plain = transport is self.stream
-        self._socket: trio.socket.SocketType = transport.socket
-        self._scope = trio.CancelScope(deadline=trio.current_time() + IDLE_SECONDS)
-        self._hold_next = False
-        self._held = b""
-        self.idle_task = _NO_IDLE_TASK
-        self.state = {**self.state, "livechat.connection": self}
+    def __init__(self, app: Any, config: Config, worker: _Worker, state: Any, stream: Any) -> None:
+        self._worker = worker
+        self._head: bytes | None = None
+        self._protocol: Any = None
+        self._serving = self._serve(app, config, state, stream)
         # Set here so as to hold under the `hypercorn` command too.
-        self.config.keep_alive_max_requests = sys.maxsize
-        self.config.graceful_timeout = GRACE_SECONDS + 1
-        self.config.include_server_header = False
+        config.keep_alive_max_requests = sys.maxsize
+        config.graceful_timeout = GRACE_SECONDS + 1
+        config.include_server_header = False
+
+    def __await__(self) -> Generator[Any, None, None]:
+        return self._serving.__await__()
 
     @property
     def is_idle(self) -> bool:
-        return self._scope.deadline != math.inf
-
-    def write_now(self, data: bytes | memoryview) -> int:
-        """Write to a plain socket what it takes at once. A failure ends the connection."""
-        try:
-            return os.write(self._socket.fileno(), data)
-        except BlockingIOError:
-            return 0
-        except OSError:
-            self.abort()
-            return len(data)
-
-    async def wait_writable(self) -> None:
-        with contextlib.suppress(trio.ClosedResourceError, OSError, ValueError):
-            await self._socket.wait_writable()
+        return self._nursery.cancel_scope.deadline != math.inf
 
     def join_next_two_writes(self) -> None:
         """So that an HTTP/1 response's head and body leave in one packet."""
-        self._hold_next = True
+        self._head = b""
 
-    def abort(self) -> None:
-        self._scope.cancel()
-        self._socket.close()  # Also ends the writes that are shielded from cancellation.
+    def outbox(self, scope: Scope, send: Send) -> Outbox:
+        """For a response whose head has left."""
+        protocol = self._protocol.protocol
+        if isinstance(protocol, _H2Protocol):
+            send_now = partial(protocol.send_now, self.line, scope["livechat.stream_id"])
+            return Http2Outbox(send, self.line, send_now)
+        return Outbox(send, self.line, chunked=scope["http_version"] == "1.1")
 
-    async def run(self) -> None:
-        connections = _worker.get().connections
-        connections.add(self)
+    async def spawn_app(self, app: Any, config: Config, scope: Any, send: Any) -> Any:
+        scope["livechat.connection"] = self
+        scope["livechat.stream_id"] = send.__self__.stream_id
+        inbox: Any = Inbox()
+        threads = trio.to_thread.run_sync, trio.from_thread.run
+        self._nursery.start_soon(run_app, app, config, scope, inbox.get, send, *threads)
+        return inbox.put
+
+    def spawn(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._nursery.start_soon(function, *arguments)
+
+    async def _serve(self, app: Any, config: Config, state: Any, stream: Any) -> None:
+        is_tls = isinstance(stream, trio.SSLStream)
+        accepted = (stream.transport_stream if is_tls else stream).socket
+        family = accepted.family
+        plain = socket.socket(family, socket.SOCK_STREAM, 0, accepted.detach())
+        plain.setblocking(False)
+        self._worker.connections.add(self)
         try:
-            with self._scope:
-                self._drop_stalled_peer()
-                await super().run()
+            async with trio.open_nursery() as self._nursery:
+                self.line = Line(plain, self._nursery)
+                self.line.drop_stalled_peer()
+                self._set_idle(True)
+                client = parse_socket_addr(family, plain.getpeername())
+                server = parse_socket_addr(family, plain.getsockname())
+                alpn = await self.line.start_tls(stream.context) if is_tls else None
+                self._protocol = ProtocolWrapper(
+                    app, config, self._worker, self, state,  # type: ignore[arg-type]
+                    is_tls, client, server, self._send, alpn,
+                )  # fmt: skip
+                await self._protocol.initiate()
+                while await self._read():
+                    pass
+                await self._protocol.handle(Closed())
         except Exception as error:
             # Only the type: the text of a protocol error can quote a header.
             log.debug("A connection ended with %s", type(error).__name__)
         finally:
-            connections.remove(self)
-            self._socket.close()
-            self.state.clear()
+            self._worker.connections.remove(self)
+            self.line.end()
+            self._protocol = None  # Or the cycle would wait for a full collection.
 
-    async def protocol_send(self, event: Event) -> None:
+    async def _read(self) -> bool:
+        data = await self.line.read()
+        await self._protocol.handle(RawData(data))
+        return bool(data)
+
+    async def _send(self, event: Event) -> None:
         if isinstance(event, RawData):
-            if isinstance(self.protocol.protocol, H2Protocol):
-                await super().protocol_send(event)
-            elif self._hold_next:
-                self._hold_next, self._held = False, self._held + event.data
-            else:
-                data, self._held = self._held + event.data, b""
-                await self._send_http1(data)
+            if self._head == b"":
+                self._head = event.data
+            elif data := (self._head or b"") + event.data:
+                self._head = None
+                self.line.write(data)
+                await self.line.flush()
         elif isinstance(event, Updated):
-            self._scope.deadline = trio.current_time() + IDLE_SECONDS if event.idle else math.inf
-            if event.idle and self.context.terminated.is_set():
-                self._scope.deadline = trio.current_time() + 0.1
+            self._set_idle(event.idle)
         elif isinstance(event, Closed):
-            await self._close()
-            self.abort()
+            with trio.move_on_after(_GOODBYE_SECONDS):
+                await self.line.flush()
+            self.line.end()
 
-    async def _send_http1(self, data: bytes) -> None:
-        rest = memoryview(data)[self.write_now(data) if self.is_plain and data else 0 :]
-        try:
-            if rest:
-                await self.stream.send_all(rest)
-        except (trio.BrokenResourceError, trio.ClosedResourceError):
-            self.abort()
-        except trio.Cancelled:
-            self.abort()  # Part of it may have left, and nothing can follow a part.
-            raise
-
-    async def _close(self) -> None:
-        with trio.move_on_after(_GOODBYE_SECONDS):
-            await super()._close()
-
-    def _drop_stalled_peer(self) -> None:
-        if hasattr(socket, "TCP_USER_TIMEOUT") and self._socket.family != socket.AF_UNIX:
-            milliseconds = UNACKNOWLEDGED_SECONDS * 1000
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+    def _set_idle(self, is_idle: bool) -> None:
+        """A deadline, where Hypercorn starts a task after each request."""
+        seconds = 0.1 if self._worker.terminated.is_set() else IDLE_SECONDS
+        self._nursery.cancel_scope.deadline = trio.current_time() + seconds if is_idle else math.inf
 
 
 class _NoWebSocket(WSStream):
@@ -208,6 +210,18 @@ class _H2Protocol(H2Protocol):
         self.connection.increment_flow_control_window(_H2_WINDOW_BYTES)
         await self._flush()
         await self.send(Updated(idle=self.idle))  # On a plain port, the preface was a request.
+
+    def send_now(self, line: Line, stream_id: int, data: bytes) -> bool:
+        """Past the sending task, unless that holds some of this stream or the window is full."""
+        waiting = self.stream_buffers.get(stream_id)
+        if waiting is None or waiting.buffer:
+            return False
+        try:
+            self.connection.send_data(stream_id, data)
+        except h2.exceptions.ProtocolError:  # Also a frame too large, and a closed stream.
+            return False
+        line.write(self.connection.data_to_send())
+        return True
 
     async def _handle_events(self, events: list[h2.events.Event]) -> None:
         for event in events:

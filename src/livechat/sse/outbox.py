@@ -1,95 +1,66 @@
 """The one writer of a stream's frames, so that no frame ever lands inside another."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import trio
 
 from livechat.sse.asgi import Send
 from livechat.sse.frames import Frame
+from livechat.sse.line import Line
 
 CLOSE_SECONDS = 2  # A reader that takes no bytes for this long at the end has stalled.
 
 
-class Socket(Protocol):
-    def write_now(self, data: bytes | memoryview) -> int: ...
-    async def wait_writable(self) -> None: ...
-    def abort(self) -> None: ...
-
-
 class Outbox:
-    """Writes through ASGI, which suits any connection."""
+    """For HTTP/1, where a stream has the line to itself and a frame's bytes are known."""
 
-    stalled = False  # Part of an accepted frame is still unsent: someone must call flush().
+    __slots__ = ("_chunked", "_line", "_send")
 
-    def __init__(self, send: Send, socket: Socket) -> None:
+    def __init__(self, send: Send, line: Line, *, chunked: bool) -> None:
         self._send = send
-        self._socket = socket
-        self._turn = trio.Lock()
+        self._line = line
+        self._chunked = chunked
 
     def offer(self, frame: Frame) -> bool:
         """Accept the frame if that takes no waiting."""
-        return False
+        if self._line.backlog:
+            return False
+        self._line.write(frame.chunk if self._chunked else frame.data)
+        return True
 
     async def send(self, frame: Frame) -> None:
-        if self.offer(frame):
-            if self.stalled:
-                await self.flush()
-            return
-        try:
-            self._turn.acquire_nowait()
-        except trio.WouldBlock:
-            await self._turn.acquire()
-        try:
-            await self._write(frame)
-        finally:
-            self._turn.release()
+        while not self.offer(frame):
+            await self.flush()
 
     async def flush(self) -> None:
         """Return once every accepted frame has left."""
+        await self._line.flush()
 
     async def close(self, last: Frame | None = None) -> None:
         with trio.move_on_after(CLOSE_SECONDS):
-            await (self.send(last) if last else self.flush())
+            if last:
+                await self.send(last)
+            await self.flush()
             await self._send({"type": "http.response.body"})
             return
-        self._socket.abort()
-
-    async def _write(self, frame: Frame) -> None:
-        await self._send({"type": "http.response.body", "body": frame.data, "more_body": True})
+        self._line.abort()
 
 
-class SocketOutbox(Outbox):
-    """Writes straight to a plain HTTP/1 socket, which takes no task switch."""
+class Http2Outbox(Outbox):
+    """A frame that flow control holds back goes through ASGI, and waits there."""
 
-    def __init__(self, send: Send, socket: Socket, *, chunked: bool) -> None:
-        super().__init__(send, socket)
-        self._write_now = socket.write_now
-        self._chunked = chunked
-        self._unsent = memoryview(b"")
+    __slots__ = ("_send_now", "_turn")
+
+    def __init__(self, send: Send, line: Line, send_now: Callable[[bytes], bool]) -> None:
+        super().__init__(send, line, chunked=False)
+        self._send_now = send_now
+        self._turn = trio.Lock()
 
     def offer(self, frame: Frame) -> bool:
-        if self.stalled:
-            return False
-        data = frame.chunk if self._chunked else frame.data
-        written = self._write_now(data)
-        if written < len(data):
-            self._unsent = memoryview(data)[written:]
-            self.stalled = True
-        return True
+        return not self._line.backlog and self._send_now(frame.data)
 
-    async def flush(self) -> None:
-        if self.stalled:
+    async def send(self, frame: Frame) -> None:
+        if not self.offer(frame):
             async with self._turn:
-                await self._drain()
-
-    async def _write(self, frame: Frame) -> None:
-        while not self.offer(frame):
-            await self._drain()
-        await self._drain()
-
-    async def _drain(self) -> None:
-        while self._unsent:
-            await self._socket.wait_writable()
-            self._unsent = self._unsent[self._write_now(self._unsent) :]
-        self._unsent = memoryview(b"")
-        self.stalled = False
+                event = {"type": "http.response.body", "body": frame.data, "more_body": True}
+                await self._send(event)

@@ -51,7 +51,7 @@ class Exchange:
         if self._gone:
             return
         if not self._answered:  # Ending it properly would pass a part off as the whole.
-            connection_of(self._scope).abort()
+            connection_of(self._scope).line.abort()
         elif self._received:
             await self._end()
         else:
@@ -73,7 +73,7 @@ class Exchange:
         with trio.move_on_after(seconds):
             await self._send({"type": "http.response.body"})
             return
-        connection_of(self._scope).abort()
+        connection_of(self._scope).line.abort()
 
     async def _discard_until_gone(self) -> None:
         while not self._gone:

@@ -11,7 +11,7 @@ from livechat.limits import PROBE_SECONDS
 from livechat.nursery import Stream, open_lifetime, stream_events
 from livechat.sse import frames
 from livechat.sse.connection import connection_of
-from livechat.sse.outbox import Outbox, SocketOutbox
+from livechat.sse.outbox import Outbox
 from livechat.web.call import Call
 from livechat.web.routing import route
 from livechat.web.watching import WatchMessages, admit
@@ -102,9 +102,6 @@ async def _probe(call: Call) -> None:
 async def _start(call: Call, retry: tuple[float, float]) -> Outbox:
     call.scope["livechat.is_stream"] = True
     await call.send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-    connection, version = connection_of(call.scope), call.scope["http_version"]
-    outbox = Outbox(call.send, connection)
-    await outbox.send(frames.retry(random.uniform(*retry)))
-    if connection.is_plain and version != "2":
-        return SocketOutbox(call.send, connection, chunked=version == "1.1")
-    return outbox
+    first = frames.retry(random.uniform(*retry)).data
+    await call.send({"type": "http.response.body", "body": first, "more_body": True})
+    return connection_of(call.scope).outbox(call.scope, call.send)
