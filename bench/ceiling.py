@@ -15,6 +15,7 @@ from livechat.db.migrate import migrate
 
 ACCOUNTS = 1000
 REPEATS = 200
+_POST = "SELECT post_messages(%s, (SELECT max(id) FROM event), 0)::text"
 
 
 def median_ms(work: Callable[[], object]) -> float:
@@ -40,7 +41,7 @@ def main() -> None:
         connection.execute(f"INSERT INTO account (username) SELECT generate_series(1, {ACCOUNTS})")
 
         def commit(count: int) -> None:
-            connection.execute("SELECT post_messages(%s)::text", [posts(count)])
+            connection.execute(_POST, [posts(count)])
 
         for count in 1, 50:
             writing = median_ms(partial(commit, count))

@@ -24,14 +24,14 @@ def parse_cursor(text: str | None) -> int | None:
 
 
 async def drive_messages(hub: Hub, viewer: Viewer, after: int | None, outbox: Outbox) -> None:
-    with Reader(hub, viewer, after) as reader:
-        # Sent even when it is empty: it gives the client a cursor to resume from.
-        await outbox.send((await _next_page(reader)).frame)
-        while True:
-            await reader.park(outbox)
-            await trio.lowlevel.checkpoint_if_cancelled()  # A backlog never parks.
-            await outbox.flush()
-            await _send_news(reader, outbox)
+    reader = Reader(hub, viewer, after)
+    # Sent even when it is empty: it gives the client a cursor to resume from.
+    await outbox.send((await _next_page(reader)).frame)
+    while True:
+        await reader.park(outbox)
+        await trio.lowlevel.checkpoint_if_cancelled()  # A backlog never parks.
+        await outbox.flush()
+        await _send_news(reader, outbox)
 
 
 async def _send_news(reader: Reader, outbox: Outbox) -> None:

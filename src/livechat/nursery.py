@@ -57,6 +57,6 @@ async def open_lifetime(stream: Stream) -> AsyncIterator[trio.Nursery]:
 async def _keep_alive(outbox: Outbox, delay: Delay) -> None:
     wakeup = Wakeup()
     while True:
-        delay.schedule(wakeup)
+        delay.schedule(wakeup.wake)
         await wakeup.wait()
         await outbox.send(frames.KEEPALIVE)

@@ -1,7 +1,7 @@
 """Small signals, for the paths that thousands of tasks wait on."""
 
 from collections import deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 import trio
 
@@ -69,13 +69,13 @@ class Delay:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._sleepers: deque[tuple[float, Wakeup]] = deque()
+        self._sleepers: deque[tuple[float, Callable[[], None]]] = deque()
         self._first = Wakeup()
 
-    def schedule(self, wakeup: Wakeup) -> None:
+    def schedule(self, wake: Callable[[], None]) -> None:
         if not self._sleepers:
             self._first.wake()
-        self._sleepers.append((trio.current_time() + self._seconds, wakeup))
+        self._sleepers.append((trio.current_time() + self._seconds, wake))
 
     async def run(self) -> None:
         slack = self._seconds / 150  # Those that are due this soon wake together.
@@ -86,4 +86,4 @@ class Delay:
             due = trio.current_time() + slack
             for _ in range(_WOKEN_AT_ONCE):
                 if self._sleepers and self._sleepers[0][0] <= due:
-                    self._sleepers.popleft()[1].wake()
+                    self._sleepers.popleft()[1]()

@@ -7,7 +7,7 @@ import msgspec
 import trio
 
 from livechat.chat.access import Caller, Standing
-from livechat.chat.log import Change, News, StoredPage
+from livechat.chat.log import Change, News, Place, StoredPage
 from livechat.chat.messages import Message
 from livechat.errors import Unavailable
 from livechat.hub.collector import Collector, by_account
@@ -30,6 +30,7 @@ class MemoryLog:
     def __init__(self):
         self.messages = []
         self.member = True
+        self.revoked = False
         self.away = False
         self.queries = 0
         self.before_page = None
@@ -52,10 +53,14 @@ class MemoryLog:
         if self.away:
             raise Unavailable("away")
 
-    async def news(self, after, after_pulse):
+    async def news(self, since):
         await self._query()
+        return self.news_now(since)
+
+    def news_now(self, since):
+        after = since.event
         fresh = [(CHANNEL, each) for each in self.messages if each.cursor > after]
-        return News(self.head, 0, self._changes[after + 1 :], fresh)
+        return News(since, Place(self.head, 0), self._changes[after + 1 :], fresh)
 
     async def page(self, channels, after):
         await self._query()
@@ -67,7 +72,8 @@ class MemoryLog:
     async def standings(self, claims):
         await self._query()
         joined = frozenset([CHANNEL] if self.member else [])
-        return [Standing(CHANNEL if self.member else None, joined)] * len(claims)
+        standing = Standing(CHANNEL if self.member else None, joined)
+        return [None if self.revoked else standing] * len(claims)
 
 
 class Wire(Line):
@@ -144,7 +150,7 @@ class Rig:
 
     def post(self, text="x"):
         self.log.post(text)
-        self.hub.look()
+        self.hub.tail.look()
 
     def connect(self, account=1, after=None, **settings):
         wire = Wire(self.nursery)

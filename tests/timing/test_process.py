@@ -19,7 +19,7 @@ class Line:
         self.connected_at = []
         self.refused_until = 0
         self.deaf = False
-        self.listener = Listener(rig.hub, self.listen, self.notify, Settings().reconcile)
+        self.listener = Listener(rig.hub.tail, self.listen, self.notify, Settings().reconcile)
         rig.nursery.start_soon(self.listener.run)
 
     async def listen(self, on_listening, on_notify):

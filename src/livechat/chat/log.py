@@ -1,6 +1,7 @@
 """Reading the event log: everything since a position, or one reader's page."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -29,9 +30,20 @@ class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
     hidden: bool = False  # The presence of someone who appears offline.
 
 
+class Place(NamedTuple):
+    """In both logs. They are written under one lock, so no place is ahead in one and behind in
+    the other."""
+
+    event: int
+    pulse: int
+
+    def is_between(self, start: "Place", end: "Place") -> bool:
+        return start.event <= self.event <= end.event and start.pulse <= self.pulse <= end.pulse
+
+
 class News(msgspec.Struct):
-    head: int
-    pulse_head: int
+    since: Place
+    head: Place
     changes: list[Change]
     messages: list[tuple[int, Message]] | None  # With their channels' ids, by cursor.
 
@@ -53,12 +65,12 @@ class Log:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def news(self, after: int, after_pulse: int) -> News:
+    async def news(self, since: Place) -> News:
         [(news,)] = await self._store.db.fetch(
             f"SELECT read_log(%s::bigint, %s::bigint, {BULK_EVENTS})",
-            [after, after_pulse],
+            since,
             seconds=LOG_SECONDS,
-            express=True,
+            lane="log",
         )
         return _decode_news(news)
 

@@ -2,12 +2,13 @@
 
 import uuid
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import msgspec
 
 from livechat import limits
 from livechat.chat import access, names
+from livechat.chat.log import News, Place
 from livechat.chat.markdown.dialect import Rendered
 from livechat.chat.messages import Message, MessageId, fill_in_html
 from livechat.chat.rates import PerMinute
@@ -15,6 +16,7 @@ from livechat.chat.store import Store
 from livechat.db.batch import Batcher
 from livechat.db.connecting import QueryFailed
 from livechat.db.database import outwait_locks
+from livechat.db.pool import Lane
 from livechat.errors import BadInput, Conflict, LivechatError, NotFound
 
 ClientId = Annotated[str, msgspec.Meta(min_length=1, max_length=limits.CLIENT_ID_CHARACTERS)]
@@ -43,14 +45,24 @@ class _Post(msgspec.Struct):
 
 
 _Outcome = tuple[str, Message | None]
-_decode_outcomes = msgspec.json.Decoder(list[_Outcome]).decode
+_decode_answer = msgspec.json.Decoder(
+    tuple[list[tuple[str, int | None, Message | None]], News | None]
+).decode
+
+
+class Tail(Protocol):
+    @property
+    def furthest(self) -> Place: ...
+
+    def bring(self, news: News | None) -> None: ...
 
 
 class Poster:
-    def __init__(self, store: Store, posts_per_minute: int) -> None:
+    def __init__(self, store: Store, tail: Tail, posts_per_minute: int) -> None:
         self._store = store
+        self._tail = tail
         self._rate = PerMinute(posts_per_minute, "posts")
-        self._together = Batcher(partial(self._write, express=True), most=50)
+        self._together = Batcher(partial(self._write, lane="posts"), most=50)
 
     async def post(
         self, author_id: int, credential_id: int | None, new: NewMessage
@@ -83,10 +95,19 @@ class Poster:
             # One of the batch met a lock or a constraint, and all were rolled back.
             return (await outwait_locks(lambda: self._write([post])))[0]
 
-    async def _write(self, posts: list[_Post], express: bool = False) -> list[_Outcome]:
-        encoded = msgspec.json.encode(posts).decode()
-        found = await self._store.db.fetch("SELECT post_messages(%s)", [encoded], express=express)
-        return _decode_outcomes(found[0][0])
+    async def _write(self, posts: list[_Post], lane: Lane = "any") -> list[_Outcome]:
+        news = None
+        try:
+            [(answer,)] = await self._store.db.fetch(
+                "SELECT post_messages(%s, %s::bigint, %s::bigint)",
+                [msgspec.json.encode(posts).decode(), *self._tail.furthest],
+                lane=lane,
+            )
+            outcomes, news = _decode_answer(answer)
+        finally:
+            self._tail.bring(news)  # The listener ignores this lane's notifications.
+        in_news = {message.id: message for _, message in news.messages or ()} if news else {}
+        return [(outcome, message or in_news.get(id_ or 0)) for outcome, id_, message in outcomes]
 
 
 async def render_checked(store: Store, text: str, has_files: bool) -> Rendered:

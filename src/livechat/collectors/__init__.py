@@ -24,9 +24,9 @@ async def collect(views: Views, viewer: Viewer, outbox: Outbox) -> None:
 
     The query, its minimum interval and its retries are shared with every other stream, in `views`.
     """
-    with Subscription(views, viewer, outbox) as subscription:
-        while True:
-            if not viewer.revoked and (state := subscription.take()):
-                await outbox.send(views.frame(state))
-            await subscription.wait()
-            await outbox.flush()
+    subscription = Subscription(views, viewer, outbox)
+    while True:
+        if not viewer.revoked and (state := subscription.take()):
+            await outbox.send(views.frame(state))
+        await subscription.wait()
+        await outbox.flush()

@@ -92,6 +92,10 @@ def mentioned(change: Change, audience: Audience) -> Iterable[int | None]:
     """The accounts whose unread mentions a change may alter."""
     if change.kind == "mention" and not change.account_id:
         return audience.members_of(change.channel_id)
-    if change.kind in ("mention", "post", "read", "join", "leave"):
+    if change.kind in ("mention", "read", "join", "leave"):
         return (change.account_id,)
     return ()
+
+
+def read_by_posting(change: Change, audience: Audience) -> Iterable[int | None]:
+    return (change.account_id,) if change.kind == "post" else ()

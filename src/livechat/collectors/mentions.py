@@ -5,7 +5,7 @@ import msgspec
 from livechat.chat.log import Change
 from livechat.chat.messages import Message, select_for_each
 from livechat.chat.store import Store
-from livechat.collectors._badges import mentioned
+from livechat.collectors._badges import mentioned, read_by_posting
 from livechat.hub.audience import Audience
 from livechat.hub.collector import EVERY_KEY, Collector, by_account
 
@@ -32,5 +32,11 @@ def concerns(change: Change, audience: Audience) -> Iterable[int | None]:
 
 
 collector = Collector(
-    event="mentions", empty=Mentions([]), key=by_account, load=load, concerns=concerns, derived=True
+    event="mentions",
+    empty=Mentions([]),
+    key=by_account,
+    load=load,
+    concerns=concerns,
+    lessens=read_by_posting,
+    derived=True,
 )

@@ -4,7 +4,7 @@ import msgspec
 
 from livechat.chat.log import Change
 from livechat.chat.store import Store
-from livechat.collectors._badges import in_conversations, mentioned
+from livechat.collectors._badges import in_conversations, mentioned, read_by_posting
 from livechat.hub.audience import Audience
 from livechat.hub.collector import Collector, by_account
 
@@ -40,5 +40,6 @@ collector = Collector(
     key=by_account,
     load=load,
     concerns=concerns,
+    lessens=read_by_posting,
     derived=True,
 )

@@ -21,7 +21,7 @@ import trio_asyncio
 
 from livechat.db.connecting import Outage, QueryFailed, explain
 from livechat.db.pool import Connection as Connection
-from livechat.db.pool import Pool
+from livechat.db.pool import Lane, Pool
 from livechat.errors import Unavailable
 from livechat.faults import Fault
 
@@ -42,6 +42,7 @@ _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 class Database:
     def __init__(self, pool: Pool, loop: asyncio.AbstractEventLoop) -> None:
         self.url = pool.url
+        self.is_posting = pool.is_posting
         self._loop = loop
         self._pool = pool
         self._slots = trio.Semaphore(POOL_SIZE)
@@ -69,18 +70,17 @@ class Database:
         parameters: Parameters = (),
         *,
         seconds: float = QUERY_SECONDS,
-        express: bool = False,
+        lane: Lane = "any",
     ) -> list[Row]:
         """Run one statement in autocommit. `json` columns come as bytes.
 
-        `express` is for a message's way, one post and one read of the log at a time. They queue
-        behind nothing, and have connections of their own, where their plans are already made.
+        A lane of its own is for one statement at a time, which then queues behind nothing.
         """
-        release = await self._take_slot(express)
-        connection = self._pool.take_idle(express)
+        release = await self._take_slot(lane)
+        connection = self._pool.take_idle(lane)
         if connection is None:
             return await self._across(
-                lambda new: rows(new, query, parameters), seconds, release, express
+                lambda new: rows(new, query, parameters), seconds, release, lane
             )
         connection.waits_in_trio = True
         try:
@@ -130,7 +130,7 @@ class Database:
         self, work: Callable[[Connection], Awaitable[T]], *, seconds: float = QUERY_SECONDS
     ) -> T:
         """Run asyncio code on a connection in autocommit."""
-        return await self._across(work, seconds, await self._take_slot(express=False))
+        return await self._across(work, seconds, await self._take_slot("any"))
 
     async def bridge(self, work: Callable[[], Awaitable[T]]) -> T:
         """Run asyncio code to its end, whether or not the caller stays to hear of it."""
@@ -172,13 +172,13 @@ class Database:
                 await trio.sleep(0.01)
                 self._pool.sever()
 
-    async def _take_slot(self, express: bool) -> Callable[[], None]:
+    async def _take_slot(self, lane: Lane) -> Callable[[], None]:
         """Gives the function that frees it."""
         if self._stopped:
             await trio.lowlevel.checkpoint()
             raise Unavailable("the server is stopping")
         self.queries += 1
-        if express:
+        if lane != "any":
             return lambda: None
         try:
             self._slots.acquire_nowait()
@@ -194,12 +194,12 @@ class Database:
         work: Callable[[Connection], Awaitable[T]],
         seconds: float,
         release: Callable[[], None],
-        express: bool = False,
+        lane: Lane = "any",
     ) -> T:
         async def unit() -> T:
             with contextlib.ExitStack() as undo:
                 undo.callback(release)
-                connection = await self._pool.take(express)
+                connection = await self._pool.take(lane)
                 undo.callback(self._pool.give_back, connection)
                 undo.callback(self._loop.call_later(seconds, connection.sever).cancel)
                 return await work(connection)

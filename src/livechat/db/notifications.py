@@ -24,8 +24,9 @@ async def listen(
         while True:
             await trio.lowlevel.wait_readable(connection.fileno())
             connection.pgconn.consume_input()
-            while connection.pgconn.notifies():
-                on_notify()
+            while notification := connection.pgconn.notifies():
+                if not db.is_posting(notification.be_pid):  # A post brings its own news.
+                    on_notify()
     except psycopg.Error as error:
         raise Unavailable(str(explain(error))) from None
     finally:

@@ -9,7 +9,7 @@ import os
 import select
 import socket
 import weakref
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import psycopg
 import trio
@@ -20,12 +20,15 @@ from psycopg.waiting import Ready, Wait
 from livechat.db.connecting import connection_options
 
 T = TypeVar("T")
+# A message's way has connections of its own, where the plans are already made.
+Lane = Literal["any", "posts", "log"]
 
 
 class Connection(psycopg.AsyncConnection[Any]):
     # While set, its statements wait in the calling Trio task, and need no asyncio loop.
     waits_in_trio = False
-    express = False
+    lane: Lane = "any"
+    backend: int | None = None  # Its server process, unless a pooler may change that.
 
     async def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         """psycopg's I/O is a generator that says what to wait for, and this is its one driver."""
@@ -59,14 +62,14 @@ class _JsonBytes(Loader):
 
 class Pool:
     def __init__(self, url: str, *, pooled: bool) -> None:
-        self.idle: dict[bool, list[Connection]] = {False: [], True: []}  # By `express`.
+        self.idle: dict[Lane, list[Connection]] = {"any": [], "posts": [], "log": []}
         self.url = url
         self._pooled = pooled
         self._all: weakref.WeakSet[Connection] = weakref.WeakSet()
 
-    def take_idle(self, express: bool) -> Connection | None:
-        while self.idle[express]:
-            connection = self.idle[express].pop()
+    def take_idle(self, lane: Lane) -> Connection | None:
+        while self.idle[lane]:
+            connection = self.idle[lane].pop()
             poll = select.poll()
             poll.register(connection.pgconn.socket, select.POLLIN)
             if not poll.poll(0):
@@ -74,18 +77,19 @@ class Pool:
             connection.pgconn.finish()  # A server speaks unasked only to say goodbye.
         return None
 
-    async def take(self, express: bool) -> Connection:
+    async def take(self, lane: Lane) -> Connection:
         """For asyncio code."""
-        if connection := self.take_idle(express):
+        if connection := self.take_idle(lane):
             return connection
         connection = await Connection.connect(**connection_options(self.url))
         self._all.add(connection)
-        connection.express = express
+        connection.lane = lane
         connection.adapters.register_loader("json", _JsonBytes)
         connection.prepare_threshold = None if self._pooled else 1
         try:
             if not self._pooled:
-                await connection.execute("SET jit = off")
+                setup = "SELECT pg_backend_pid(), set_config('jit', 'off', false)"
+                [(connection.backend, _)] = await (await connection.execute(setup)).fetchall()
         except BaseException:
             connection.pgconn.finish()
             raise
@@ -94,9 +98,15 @@ class Pool:
     def give_back(self, connection: Connection) -> None:
         connection.waits_in_trio = False
         if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-            self.idle[connection.express].append(connection)
+            self.idle[connection.lane].append(connection)
         else:
             connection.pgconn.finish()
+
+    def is_posting(self, backend: int) -> bool:
+        return any(
+            each.backend == backend and each.lane == "posts" and not each.closed
+            for each in self._all
+        )
 
     def sever(self) -> None:
         """Fail every statement that is under way."""

@@ -16,13 +16,16 @@ class Follower(Protocol):
     def realign(self) -> None:
         """What the viewer may see has changed."""
 
+    def release(self) -> None:
+        """The viewer is gone."""
+
 
 class Viewer:
     """One stream or held request. The hub keeps its access current, and ends it when revoked."""
 
     __slots__ = (
         "caller", "cancel_scope", "channel_id", "channel_name", "channels", "client", "followers",
-        "revoked",
+        "lingers", "revoked",
     )  # fmt: skip
 
     def __init__(self, caller: Caller, channel_name: str, client: str) -> None:
@@ -34,6 +37,7 @@ class Viewer:
         self.followers: list[Follower] = []
         self.cancel_scope = trio.CancelScope()
         self.revoked = False
+        self.lingers = False  # Its connection has ended, and only its views are kept.
 
     @property
     def claim(self) -> tuple[int, int | None, str]:
@@ -62,6 +66,10 @@ class Audience:
 
     def remove(self, viewer: Viewer) -> None:
         account_id = viewer.caller.id
+        if viewer not in self.viewers_of(account_id):
+            return
+        while viewer.followers:
+            viewer.followers.pop().release()
         self._viewers[account_id].remove(viewer)
         if not self._viewers[account_id]:
             self._set_memberships(account_id, _NOTHING)
@@ -87,6 +95,9 @@ class Audience:
 
     def update(self, viewer: Viewer, standing: Standing | None) -> None:
         if viewer not in self._viewers.get(viewer.caller.id, ()):
+            return
+        if standing is None and viewer.lingers:
+            self.remove(viewer)  # It can no longer keep its account's memberships current.
             return
         if standing is None:
             viewer.revoked = True

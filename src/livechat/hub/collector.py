@@ -57,6 +57,8 @@ class Collector(Generic[Key]):
     concerns: Concerns[Key]
     # The keys whose Counting state it only moves on.
     advances: Concerns[Key] | None = None
+    # The keys whose state it can only take from, so that an empty one needs no load.
+    lessens: Concerns[Key] | None = None
 
     # The minimum interval grows with the audience, from the shortest to the longest.
     shortest_interval: float = 0.1

@@ -54,7 +54,7 @@ class Feeds:
                 stale.update(self._feeds.values())
         for feed in stale:
             fresh.pop(feed, None)
-            feed.forget(news.head)
+            feed.forget(news.head.event)
         for feed, messages in fresh.items():
             feed.absorb(messages)
         return [*fresh, *stale]

@@ -1,16 +1,15 @@
 """Reads the log whenever it is told to look, and applies it: access, then messages, then views."""
 
 import contextlib
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, Literal
 
 import trio
 
 from livechat.chat.access import Caller
 from livechat.chat.log import Log, News
-from livechat.chat.messages import LARGEST_ID
 from livechat.chat.store import Store
 from livechat.errors import TooMany, Unavailable
 from livechat.faults import Fault
@@ -19,11 +18,13 @@ from livechat.hub.collector import Collector
 from livechat.hub.feed import Feed
 from livechat.hub.feeds import Feeds, sweep
 from livechat.hub.lag import Lag
+from livechat.hub.tail import Tail
 from livechat.hub.views import Views
-from livechat.wakeup import Busy, Wakeup
+from livechat.wakeup import Busy, Delay
 
 RETRY_SECONDS = 0.25  # Well inside the two seconds in which delivery must be back.
-SHORT_LIVED_SECONDS = 300  # A hub that slept longer may have missed rows that are pruned by now.
+# A recycle or a change of channel comes back within this, and finds its views still loaded.
+LINGER_SECONDS = 2
 
 Slot = Literal["streams", "held requests"]
 
@@ -40,7 +41,8 @@ class _Round:
 class Hub:
     def __init__(self, store: Store, log: Log, collectors: Iterable[Collector[Any]]) -> None:
         self.store = store
-        self.position = 0
+        self.tail = Tail(log)
+        self.position = 0  # Everything through this event has been applied.
         self.ordinals: dict[int, int] = {}  # Of the channels that have had a post lately.
         self.audience = Audience()
         self.feeds = Feeds(log)
@@ -52,28 +54,22 @@ class Hub:
         self.resumes = self.resets = 0
         self.lag = Lag()
         self._log = log
-        self._pulse_position = 0
-        self._read_at = 0.0
-        self._reload = True
         self._next_round = _Round()
-        self._wakeup = Wakeup()
+        self._linger = Delay(LINGER_SECONDS)
         self._fault = Fault("reading the log")
-
-    def look(self) -> None:
-        self._wakeup.wake()
-
-    def reload(self) -> None:
-        """Trust nothing that is kept in memory: changes may have been missed."""
-        self._reload = True
-        self.look()
 
     async def catch_up(self) -> None:
         """Return once every write that was committed before this call has been applied."""
         awaited = self._next_round
-        self.look()
+        self.tail.look()
         await awaited.applied.wait()
         if awaited.error:
             raise Unavailable(awaited.error)
+
+    async def let_messages_go_first(self) -> None:
+        """Trio runs a batch of tasks in any order, so one turn might not be enough."""
+        await trio.lowlevel.checkpoint()
+        await trio.lowlevel.checkpoint()
 
     async def reach(self, position: int) -> None:
         if self.position < position:
@@ -93,7 +89,11 @@ class Hub:
         try:
             yield viewer
         finally:
-            self.audience.remove(viewer)
+            if slot == "streams" and not viewer.revoked:
+                viewer.lingers = True
+                self._linger.schedule(partial(self.audience.remove, viewer))
+            else:
+                self.audience.remove(viewer)
             self.slots[key] -= 1
             if not self.slots[key]:
                 del self.slots[key]
@@ -112,16 +112,17 @@ class Hub:
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._linger.run)
             for views in self.views.values():
                 nursery.start_soon(views.serve_newcomers)
                 nursery.start_soon(views.follow_changes)
             while True:
-                await self._wakeup.wait()
+                await self.tail.wait_for_news()
                 with self.urgent:
                     succeeded = await self._run_round()
                 if not succeeded:
                     await trio.sleep(RETRY_SECONDS)
-                    self.reload()
+                    self.tail.reload()
 
     async def _run_round(self) -> bool:
         this_round, self._next_round = self._next_round, _Round()
@@ -140,15 +141,7 @@ class Hub:
         return True
 
     async def _apply_news(self, newcomers: list[Viewer]) -> list[Feed]:
-        reload, self._reload = self._reload, False
-        reload |= time.time() - self._read_at > SHORT_LIVED_SECONDS
-        if reload:
-            news = await self._log.news(LARGEST_ID, LARGEST_ID)
-        else:
-            news = await self._log.news(self.position, self._pulse_position)
-        # Positions go back when PostgreSQL has crashed, or was replaced by an older copy.
-        reload |= news.head < self.position or news.pulse_head < self._pulse_position
-
+        news, reload = await self.tail.next_news()
         # Access is read after the news, so it holds every removal that the news does.
         doubted = self.audience if reload else self.audience.in_doubt_after(news.changes)
         if viewers := list({*newcomers, *doubted}):
@@ -156,8 +149,7 @@ class Hub:
             for viewer, standing in zip(viewers, standings, strict=True):
                 self.audience.update(viewer, standing)
 
-        self.position, self._pulse_position = news.head, news.pulse_head
-        self._read_at = time.time()
+        self.position = news.head.event
         self._advance_ordinals(news, reload)
         changed = self.feeds.absorb(news, reload=reload)
         if news.changes or reload:

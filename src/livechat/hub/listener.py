@@ -6,7 +6,7 @@ import trio
 
 from livechat.errors import Unavailable
 from livechat.faults import Fault
-from livechat.hub.hub import Hub
+from livechat.hub.tail import Tail
 
 RECONNECT_SECONDS = 0.25
 ECHO_SECONDS = 3  # Our own notification must come back within this.
@@ -20,12 +20,12 @@ Listen = Callable[[Callable[[], None], Callable[[], None]], Awaitable[None]]
 
 class Listener:
     def __init__(
-        self, hub: Hub, listen: Listen, notify: Callable[[], Awaitable[object]], reconcile: float
+        self, tail: Tail, listen: Listen, notify: Callable[[], Awaitable[object]], reconcile: float
     ) -> None:
         self.problem: str | None = "the listener has not connected yet"
         self.settled = trio.Event()  # It has worked or failed once.
         self.reconnects = 0
-        self._hub = hub
+        self._tail = tail
         self._listen = listen
         self._notify = notify
         self._reconcile = reconcile
@@ -43,14 +43,14 @@ class Listener:
     async def _keep_floor(self) -> None:
         while True:
             await trio.sleep(self._reconcile)
-            self._hub.look()
+            self._tail.look()
 
     async def _connect_and_listen(self) -> None:
         try:
             async with trio.open_nursery() as nursery:
 
                 def on_listening() -> None:
-                    self._hub.reload()  # Notifications were lost while nobody listened.
+                    self._tail.reload()  # Notifications were lost while nobody listened.
                     nursery.start_soon(self._test_hearing)
 
                 await self._listen(on_listening, self._on_notify)
@@ -62,7 +62,7 @@ class Listener:
 
     def _on_notify(self) -> None:
         self._heard.set()
-        self._hub.look()
+        self._tail.look()
 
     async def _test_hearing(self) -> None:
         """A connection that was dropped silently looks just like a quiet one."""

@@ -1,6 +1,6 @@
-"""One viewer's place in its feed."""
+"""One viewer's place in its feed, for as long as the viewer lasts."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from livechat.hub.audience import Viewer
 from livechat.hub.pages import Page
@@ -21,14 +21,10 @@ class Reader(Wakeup):
         self._viewer = viewer
         self._outbox: Outbox | None = None
         self._read_version: int | None = None  # The feed's, when this reader last had all of it.
+        self._feed = hub.feeds.join(viewer.channels, hub.position)
+        viewer.followers.append(self)
 
-    def __enter__(self) -> Self:
-        self._feed = self._hub.feeds.join(self._viewer.channels, self._hub.position)
-        self._viewer.followers.append(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._viewer.followers.remove(self)
+    def release(self) -> None:
         self._hub.feeds.leave(self._feed)
 
     async def next_page(self) -> Page:

@@ -1,7 +1,7 @@
 """A state that many viewers may share, and one viewer's hold on it."""
 
 import math
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from livechat.hub.audience import Viewer
 from livechat.hub.collector import Counting
@@ -38,14 +38,10 @@ class Subscription(Wakeup):
         self._viewer = viewer
         self._outbox = outbox
         self._taken: bytes | None = None
+        views.attach(self, views.collector.key(viewer))
+        viewer.followers.append(self)
 
-    def __enter__(self) -> Self:
-        self._views.attach(self, self._views.collector.key(self._viewer))
-        self._viewer.followers.append(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._viewer.followers.remove(self)
+    def release(self) -> None:
         self._views.detach(self)
 
     def take(self) -> bytes | None:

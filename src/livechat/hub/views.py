@@ -79,6 +79,10 @@ class Views:
         self._mark(self._dirty, self.collector.concerns, changes)
         if self.collector.advances:
             self._mark(self._behind, self.collector.advances, changes)
+        if self.collector.lessens:
+            lessened: set[object] = set()
+            self._mark(lessened, self.collector.lessens, changes)
+            self._dirty.update(key for key in lessened if not self._is_empty(key))
         if len(self._dirty) + len(self._behind) > before:
             self._changed.wake()
 
@@ -135,6 +139,10 @@ class Views:
         return bool(
             view.loading or view.key in self._dirty or view.loaded <= self._all_dirty_through
         )
+
+    def _is_empty(self, key: object) -> bool:
+        view = self._views.get(key)
+        return view is None or (view.data == self._empty and not view.loading)
 
     def _is_current(self, view: View) -> bool:
         return (

@@ -50,12 +50,12 @@ class Services:
         self.store = Store(db, Renderer(db))
         self.identify = Batcher(partial(access.identify, db))
         self.known_callers: dict[bytes, access.Caller] = {}
-        self.poster = Poster(self.store, settings.posts_per_minute)
         self.marks = Marks(db)
         self.typists = Typists(db)
         self.hub = Hub(self.store, Log(self.store), all_collectors())
+        self.poster = Poster(self.store, self.hub.tail, settings.posts_per_minute)
         self.listener = Listener(
-            self.hub,
+            self.hub.tail,
             listen=partial(listen, db, settings.listen_url or db.url),
             notify=partial(db.fetch, "NOTIFY livechat"),
             reconcile=settings.reconcile,

@@ -29,8 +29,8 @@ class Indexer:
 
     def observe(self, news: News, reload: bool) -> None:
         has_long = any(len(message.text) > LONG_CHARACTERS for _, message in news.messages or ())
-        if reload or has_long or news.head - self._looked_at >= worker.WORTH_INDEXING:
-            self._looked_at = news.head
+        if reload or has_long or news.head.event - self._looked_at >= worker.WORTH_INDEXING:
+            self._looked_at = news.head.event
             self._wakeup.wake()
 
     def wake(self) -> None:

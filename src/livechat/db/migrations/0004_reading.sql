@@ -58,12 +58,14 @@ CREATE FUNCTION read_log(after bigint, after_pulse bigint, most integer) RETURNS
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    head bigint := (SELECT max(id) FROM event);
+    head bigint;
+    pulse_head bigint;
+    changes json[] := '{}';
+    messages json[] := '{}';
 BEGIN
-    RETURN (SELECT json_build_object(
-        'head', head,
-        'pulse_head', (SELECT coalesce(max(id), 0) FROM pulse),
-        'changes', ARRAY(
+    SELECT (SELECT max(id) FROM event), (SELECT coalesce(max(id), 0) FROM pulse) INTO head, pulse_head;
+    IF head > after OR pulse_head > after_pulse THEN
+        changes := ARRAY(
             SELECT json_build_array(
                 c.kind, c.channel_id, c.account_id, (SELECT kind FROM channel WHERE id = c.channel_id),
                 c.ordinal,
@@ -75,13 +77,21 @@ BEGIN
                 SELECT DISTINCT kind, channel_id, account_id, NULL::bigint
                 FROM pulse WHERE id > after_pulse
             ) c
-        ),
-        -- After a bulk write each reader pages through its own channel, and holds up no other.
-        'messages', CASE WHEN head - after <= most THEN ARRAY(
+        );
+    END IF;
+    -- After a bulk write each reader pages through its own channel, and holds up no other.
+    IF head - after > most THEN
+        messages := NULL;
+    ELSIF head > after THEN
+        messages := ARRAY(
             SELECT json_build_array(channel_id, json) FROM message_now
             WHERE cursor > after AND cursor <= head ORDER BY cursor
-        ) END
-    ));
+        );
+    END IF;
+    RETURN json_build_object(
+        'since', ARRAY[after, after_pulse], 'head', ARRAY[head, pulse_head],
+        'changes', changes, 'messages', messages
+    );
 END $$;
 
 -- The changes after a cursor, one more than fit a page; or else the recent page.

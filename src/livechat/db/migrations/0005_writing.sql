@@ -85,9 +85,10 @@ BEGIN
     outcome := 'posted';
 END $$;
 
--- Gives [outcome, message] for each post. Call it in a transaction of its own: it takes the log's
--- lock just before it ends, to learn the cursors.
-CREATE FUNCTION post_messages(posts json) RETURNS json LANGUAGE plpgsql
+-- Gives [outcomes, news]: the news as read_log() has it, unless there is much. An outcome is
+-- [outcome, id, NULL] for a message that is in the news, and else [outcome, NULL, message].
+-- Call it in a transaction of its own: it takes the log's lock before it ends, to learn the cursors.
+CREATE FUNCTION post_messages(posts json, after bigint, after_pulse bigint) RETURNS json LANGUAGE plpgsql
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan
 SET lock_timeout = '100ms' AS $$
 DECLARE
@@ -96,6 +97,9 @@ DECLARE
     authors integer[];
     outcomes text[];
     ids bigint[];
+    news json;
+    answers json[];
+    message json;
 BEGIN
     FOR post IN SELECT * FROM json_populate_recordset(NULL::new_post, posts) LOOP
         result := post_message(post);
@@ -104,16 +108,27 @@ BEGIN
         ids := ids || result.message;
     END LOOP;
     SET CONSTRAINTS number_changes IMMEDIATE;
-    RETURN (
-        SELECT json_agg(json_build_array(p.outcome, (
-            SELECT m.json FROM message_now m
-            WHERE m.id = p.id AND (p.outcome = 'posted' OR EXISTS (
-                SELECT FROM visible_channel v WHERE (v.account_id, v.id) = (p.author, m.channel_id) OFFSET 0
+    -- The lock is held, so there must be little to read, and the posts must be in it.
+    -- At a stricter level, the snapshot would lack commits that came before the lock.
+    IF 'posted' = ANY (outcomes) AND current_setting('transaction_isolation') = 'read committed' THEN
+        IF currval('event_id') - after BETWEEN 1 AND 200
+           AND coalesce(pg_sequence_last_value('pulse_id_seq'), 0) - after_pulse <= 200 THEN
+            news := read_log(after, after_pulse, 200);
+        END IF;
+    END IF;
+    FOR place IN 1 .. cardinality(ids) LOOP
+        IF outcomes[place] = 'posted' AND news IS NOT NULL THEN
+            answers := answers || json_build_array('posted', ids[place], NULL);
+        ELSE
+            SELECT m.json INTO message FROM message_now m
+            WHERE m.id = ids[place] AND (outcomes[place] = 'posted' OR EXISTS (
+                SELECT FROM visible_channel v WHERE (v.account_id, v.id) = (authors[place], m.channel_id) OFFSET 0
             ))
-            ORDER BY m.cursor DESC LIMIT 1
-        )) ORDER BY p.place)
-        FROM unnest(authors, outcomes, ids) WITH ORDINALITY p (author, outcome, id, place)
-    );
+            ORDER BY m.cursor DESC LIMIT 1;
+            answers := answers || json_build_array(outcomes[place], NULL, message);
+        END IF;
+    END LOOP;
+    RETURN json_build_array(answers, news);
 END $$;
 
 CREATE TYPE new_mark AS (

@@ -36,8 +36,7 @@ async def post_message(call: Call, body: NewMessage) -> Message:
         )
     if not is_new:
         call.status = 200
-    elif hub.position < message.cursor:
-        hub.look()
+    await hub.let_messages_go_first()
     return message
 
 

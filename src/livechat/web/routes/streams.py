@@ -76,7 +76,7 @@ async def _serve(
     hub, settings = call.services.hub, call.services.settings
     await call.services.waves.enter()
     try:
-        await call.authenticate(may_be_stale=False)
+        await call.authenticate(may_be_stale=True)  # Admission checks it again.
         with hub.viewer(
             call.caller, channel, client, "streams", settings.streams_per_user
         ) as viewer:

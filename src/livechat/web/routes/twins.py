@@ -32,14 +32,14 @@ async def get_messages(call: Call, query: WatchMessages) -> bytes:
     """The messages posted or changed after a cursor; without one, the recent page."""
     after = parse_cursor(query.after)
     async with _held(call, query, in_channel=True) as viewer:
-        with Reader(call.services.hub, viewer, after) as reader:
-            page = await reader.next_page()
-            with viewer.cancel_scope, contextlib.suppress(Unavailable):
-                while not page.more and (not page.has_news or _is_known(call, page.data)):
-                    await trio.lowlevel.checkpoint()
-                    await reader.park()
-                    reader.position = after
-                    page = await reader.next_page()
+        reader = Reader(call.services.hub, viewer, after)
+        page = await reader.next_page()
+        with viewer.cancel_scope, contextlib.suppress(Unavailable):
+            while not page.more and (not page.has_news or _is_known(call, page.data)):
+                await trio.lowlevel.checkpoint()
+                await reader.park()
+                reader.position = after
+                page = await reader.next_page()
     return _answer(call, page.data)
 
 
@@ -50,11 +50,11 @@ def _add_twin(collector: Collector[Any]) -> None:
             if collector.derived:
                 await call.services.deriving.settle(DERIVE_SECONDS)
                 await hub.catch_up()
-            with Subscription(hub.views[collector.event], viewer) as subscription:
-                state = await _first_state(subscription)
-                with viewer.cancel_scope:
-                    while _is_known(call, state):
-                        state = await subscription.next_state()
+            subscription = Subscription(hub.views[collector.event], viewer)
+            state = await _first_state(subscription)
+            with viewer.cancel_scope:
+                while _is_known(call, state):
+                    state = await subscription.next_state()
         return _answer(call, state)
 
     get_state.__name__ = f"get_{collector.event}"
@@ -73,6 +73,9 @@ class _EndWait(NamedTuple):
 
     def realign(self) -> None:
         self.wait.cancel()
+
+    def release(self) -> None:
+        pass
 
 
 @contextlib.asynccontextmanager
@@ -112,8 +115,8 @@ def _is_known(call: Call, state: bytes) -> bool:
 
 
 def _answer(call: Call, state: bytes) -> bytes:
-    call.reply_headers["etag"] = etag_of(state)
-    if _is_known(call, state):
+    etag = call.reply_headers["etag"] = etag_of(state)
+    if matches(call.headers.get("if-none-match", ""), etag):
         call.status = 304
         return b""
     return state
