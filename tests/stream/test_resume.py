@@ -88,14 +88,14 @@ def test_a_long_absence_is_caught_up_in_pages(server):
     start = live.next("messages").id
     server.sql(
         """INSERT INTO message (channel_id, author_id, text)
-           SELECT id, %s, CASE WHEN n > 680 THEN repeat('x', 39000) ELSE '' END || n
-           FROM channel, generate_series(1, 700) n WHERE name = %s ORDER BY n""",
+           SELECT id, %s, CASE WHEN n > 2180 THEN repeat('x', 39000) ELSE '' END || n
+           FROM channel, generate_series(1, 2200) n WHERE name = %s ORDER BY n""",
         [alice.id, room],
     )
     for stream in live, alice.stream(room, last_event_id=start):
         stream.until("messages", lambda page: page["messages"] and not page["more"])
-        assert [int(each["text"].lstrip("x")) for each in stream.messages] == [*range(1, 701)]
-        assert max(len(frame.raw) for frame in stream.of("messages")) < 600_000
+        assert [int(each["text"].lstrip("x")) for each in stream.messages] == [*range(1, 2201)]
+        assert max(len(frame.raw) for frame in stream.of("messages")) < 700_000
 
 
 def test_the_npm_eventsource_client_follows_across_recycles(start_server, request):

@@ -67,7 +67,7 @@ class MemoryLog:
         if self.before_page:
             self.before_page()
         found = [each for each in self.messages if channels and each.cursor > (after or 0)]
-        return StoredPage(self.head, after is not None, self.head, found)
+        return StoredPage(self.head, after is not None, self.head, False, found)
 
     async def standings(self, claims):
         await self._query()

@@ -59,7 +59,9 @@ _DESCRIBE = """
            (SELECT count(*) FROM membership WHERE channel_id = v.id),
            coalesce(r.message_id, 0), coalesce(r.seen, 0)
     FROM visible_channel v
-    LEFT JOIN unread u ON (u.account_id, u.channel_id) = (v.account_id, v.id)
+    LEFT JOIN LATERAL (
+        SELECT * FROM unread WHERE (account_id, channel_id) = (v.account_id, v.id) OFFSET 0
+    ) u ON true
     LEFT JOIN read_mark r ON (r.account_id, r.channel_id) = (v.account_id, v.id)
     WHERE v.account_id = %s"""
 

@@ -11,7 +11,8 @@ from livechat.chat.messages import Message, fill_in_html
 from livechat.chat.store import Store
 
 RECENT_MESSAGES = 50
-PAGE_MESSAGES = 200
+PAGE_MESSAGES = 1000
+PAGE_BYTES = 1_000_000  # Of JSON. Spares reading long messages that would not fit the page anyway.
 BULK_EVENTS = 500  # Past this, one read of the log brings no messages.
 LOG_SECONDS = 10  # Delivery waits for this read, so a dead connection is given up early.
 
@@ -52,6 +53,7 @@ class StoredPage(msgspec.Struct):
     head: int  # Of the whole log, in this snapshot.
     honoured: bool  # If not, the messages are the recent ones.
     cursor: int  # Where a reader stands who has all of these channels' changes.
+    more: bool
     messages: list[Message]
 
 
@@ -77,7 +79,9 @@ class Log:
     async def page(self, channels: frozenset[int], after: int | None) -> StoredPage:
         page = _decode_page(
             await self._store.db.value(
-                f"SELECT read_page(%s::integer[], %s::bigint, {PAGE_MESSAGES}, {RECENT_MESSAGES})",
+                f"""SELECT read_page(
+                        %s::integer[], %s::bigint, {PAGE_MESSAGES}, {PAGE_BYTES}, {RECENT_MESSAGES}
+                    )""",
                 [list(channels), after],
             )
         )

@@ -1,12 +1,10 @@
 from collections.abc import Iterable
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import msgspec
 
 from livechat.chat.log import Change
 from livechat.chat.store import Store
-from livechat.db.database import Row
 from livechat.hub.audience import Audience
 from livechat.hub.collector import EVERY_KEY, Collector, by_account
 
@@ -21,16 +19,11 @@ class OnlineUsers(msgspec.Struct):
 
 
 _decode_users = msgspec.json.Decoder(dict[str, Literal["active", "idle"]]).decode
-_last_count: WeakKeyDictionary[Store, Row] = WeakKeyDictionary()
 
 
 async def load(store: Store, accounts: list[int]) -> dict[int, OnlineUsers]:
-    found = await store.db.fetch(
-        f"SELECT * FROM online_users(%s::integer[], {MOST}, %s::bigint, %s::bigint)",
-        [accounts, *_last_count.get(store, (None, 0))],
-    )
-    _last_count[store] = found[0][1:3]
-    states = {key: OnlineUsers(count, _decode_users(users)) for key, _, count, users in found}
+    found = await store.db.fetch(f"SELECT * FROM online_users(%s::integer[], {MOST})", [accounts])
+    states = {key: OnlineUsers(count, _decode_users(users)) for key, count, users in found}
     return dict.fromkeys(accounts, states[None]) if None in states else states
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from livechat.chat.log import PAGE_MESSAGES, Log, StoredPage
+from livechat.chat.log import Log, StoredPage
 from livechat.chat.messages import Message
 from livechat.db.batch import Batcher
 from livechat.hub.pages import PAGE_CHARACTERS, Page, page_after, page_of, weight
@@ -12,6 +12,7 @@ from livechat.hub.pages import PAGE_CHARACTERS, Page, page_after, page_of, weigh
 if TYPE_CHECKING:
     from livechat.hub.reader import Reader
 
+_KEPT_MESSAGES = 200
 _KEPT_PAGES = 8
 
 
@@ -40,7 +41,7 @@ class Feed:
                 self._characters -= weight(earlier)
             self._latest[message.id] = message
             self._characters += weight(message)
-        while len(self._latest) > PAGE_MESSAGES or self._characters > PAGE_CHARACTERS:
+        while len(self._latest) > _KEPT_MESSAGES or self._characters > PAGE_CHARACTERS:
             oldest = self._latest.pop(next(iter(self._latest)))
             self._characters -= weight(oldest)
             self._horizon = oldest.cursor

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from livechat.chat.log import PAGE_MESSAGES, StoredPage
+from livechat.chat.log import StoredPage
 from livechat.chat.messages import Message
 from livechat.sse import frames
 
@@ -35,20 +35,20 @@ def weight(message: Message) -> int:
     return len(message.text) + len(message.html or "")
 
 
-def page_after(cursor: int, changed: Sequence[Message]) -> Page:
+def page_after(cursor: int, changed: Sequence[Message], more: bool = False) -> Page:
     """As many of the changes after a cursor as fit."""
     fitting: list[Message] = []
     characters = 0
-    for message in changed[:PAGE_MESSAGES]:
+    for message in changed:
         characters += weight(message)
         if fitting and characters > PAGE_CHARACTERS:
             break
         fitting.append(message)
     last = fitting[-1].cursor if fitting else cursor
-    return Page(MessagePage(last, fitting, more=len(fitting) < len(changed), reset=False))
+    return Page(MessagePage(last, fitting, more or len(fitting) < len(changed), reset=False))
 
 
 def page_of(stored: StoredPage, after: int | None) -> Page:
     if stored.honoured and after:
-        return page_after(after, stored.messages)
+        return page_after(after, stored.messages, stored.more)
     return Page(MessagePage(stored.cursor, stored.messages, more=False, reset=after is not None))

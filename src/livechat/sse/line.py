@@ -13,10 +13,11 @@ import trio
 
 UNACKNOWLEDGED_SECONDS = 60  # A peer that takes none of our bytes for this long is dropped.
 _READ_BYTES = 65_536  # More than a TLS record, so that OpenSSL keeps nothing back.
+_BULK_READ_BYTES = 262_144  # For an upload. A buffer this large would slow a short request.
 
 
 class Line:
-    __slots__ = ("_drained", "_nursery", "_socket", "backlog")
+    __slots__ = ("_drained", "_nursery", "_read_bytes", "_socket", "backlog")
 
     def __init__(self, connected: socket.socket, nursery: trio.Nursery) -> None:
         """The nursery is the connection's, and ends with the line."""
@@ -24,6 +25,7 @@ class Line:
         self._drained: trio.Event
         self._socket = connected
         self._nursery = nursery
+        self._read_bytes = _READ_BYTES
 
     def drop_stalled_peer(self) -> None:
         if hasattr(socket, "TCP_USER_TIMEOUT"):
@@ -50,7 +52,9 @@ class Line:
         while True:
             await trio.lowlevel.wait_readable(self._socket)
             try:
-                return self._socket.recv(_READ_BYTES)
+                data = self._socket.recv(self._read_bytes)
+                self._read_bytes = _BULK_READ_BYTES if len(data) >= _READ_BYTES else _READ_BYTES
+                return data
             except (BlockingIOError, ssl.SSLWantReadError):
                 pass
             except OSError:

@@ -72,11 +72,12 @@ CREATE TABLE mention (
 );
 CREATE INDEX ON mention (message_id);
 
-CREATE VIEW latest_event AS
-SELECT e.* FROM event e
-WHERE e.message_id IS NOT NULL
-  -- OFFSET 0 keeps this a probe for each row; as a join it can read the whole log.
-  AND NOT EXISTS (SELECT FROM event l WHERE l.message_id = e.message_id AND l.id > e.id OFFSET 0);
+CREATE VIEW message_event AS
+-- OFFSET 0 keeps this a probe for each row; as a join it can read the whole log.
+SELECT e.*, EXISTS (SELECT FROM event l WHERE l.message_id = e.message_id AND l.id > e.id OFFSET 0) AS superseded
+FROM event e WHERE e.message_id IS NOT NULL;
+
+CREATE VIEW latest_event AS SELECT * FROM message_event WHERE NOT superseded;
 
 CREATE FUNCTION lock_log() RETURNS void LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 BEGIN
@@ -307,7 +308,7 @@ END $$;
 -- Plans are cached while the tables are still tiny, and must hold when they are not.
 CREATE FUNCTION number_changes() RETURNS trigger LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_mergejoin = off SET enable_hashjoin = off SET jit = off
-SET plan_cache_mode = force_generic_plan SET work_mem = '64MB' SET lock_timeout = 0 AS $$
+SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan SET work_mem = '64MB' SET lock_timeout = 0 AS $$
 DECLARE
     all_changes change[];
     kinds text[];

@@ -23,13 +23,40 @@ CREATE UNLOGGED TABLE typing (
     PRIMARY KEY (channel_id, account_id)
 );
 
-CREATE INDEX pulse_of_presence ON pulse (id) WHERE kind = 'presence';
-
 CREATE VIEW online_account AS
 SELECT a.id, a.username,
        CASE WHEN EXISTS (SELECT FROM idle WHERE account_id = a.id) THEN 'idle' ELSE 'active' END AS state
 FROM account a
 WHERE a.active AND NOT a.hidden AND EXISTS (SELECT FROM presence WHERE account_id = a.id);
+
+-- Counting a crowd for each new stream would grow with the square of the team, so the count is
+-- kept. These two are written only under the log's lock.
+CREATE UNLOGGED TABLE counted_online (account_id integer PRIMARY KEY);
+CREATE UNLOGGED TABLE online_count (one boolean PRIMARY KEY DEFAULT true, total bigint NOT NULL);
+
+CREATE FUNCTION count_online() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    touched integer[] := ARRAY(SELECT account_id FROM written WHERE kind = 'presence');
+BEGIN
+    IF touched <> '{}' THEN
+        WITH present AS (
+            SELECT id, EXISTS (SELECT FROM online_account o WHERE o.id = t.id OFFSET 0) AS is_online
+            FROM unnest(touched) t (id)
+        ), came AS (
+            INSERT INTO counted_online SELECT id FROM present WHERE is_online
+            ON CONFLICT DO NOTHING RETURNING 1
+        ), went AS (
+            DELETE FROM counted_online
+            WHERE account_id = ANY (ARRAY(SELECT id FROM present WHERE NOT is_online)) RETURNING 1
+        )
+        INSERT INTO online_count AS c (total)
+        SELECT (SELECT count(*) FROM came) - (SELECT count(*) FROM went)
+        ON CONFLICT (one) DO UPDATE SET total = c.total + excluded.total;
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER count_online AFTER INSERT ON pulse REFERENCING NEW TABLE AS written
+FOR EACH STATEMENT EXECUTE FUNCTION count_online();
 
 CREATE TRIGGER log AFTER INSERT OR DELETE ON presence
 FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'account_id', 'fleeting');

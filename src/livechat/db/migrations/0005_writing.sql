@@ -89,7 +89,7 @@ END $$;
 -- [outcome, id, NULL] for a message that is in the news, and else [outcome, NULL, message].
 -- Call it in a transaction of its own: it takes the log's lock before it ends, to learn the cursors.
 CREATE FUNCTION post_messages(posts json, after bigint, after_pulse bigint) RETURNS json LANGUAGE plpgsql
-SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan
 SET lock_timeout = '100ms' AS $$
 DECLARE
     post new_post;
@@ -120,7 +120,7 @@ BEGIN
         IF outcomes[place] = 'posted' AND news IS NOT NULL THEN
             answers := answers || json_build_array('posted', ids[place], NULL);
         ELSE
-            SELECT m.json INTO message FROM message_now m
+            SELECT m.json INTO message FROM message_at m
             WHERE m.id = ids[place] AND (outcomes[place] = 'posted' OR EXISTS (
                 SELECT FROM visible_channel v WHERE (v.account_id, v.id) = (authors[place], m.channel_id) OFFSET 0
             ))
@@ -137,7 +137,7 @@ CREATE TYPE new_mark AS (
 
 -- Gives an outcome for each mark. Takes the log's lock at once, so call it on its own too.
 CREATE FUNCTION move_marks(marks json) RETURNS text[] LANGUAGE plpgsql
-SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     mark new_mark;
     target record;
