@@ -1,4 +1,5 @@
 import re
+import signal
 
 from tests.support import eventually
 from tests.support.files import upload
@@ -18,6 +19,11 @@ def test_the_demo_is_lived_in_and_leaves_no_trace(start_server, tmp_path, monkey
     assert guest.get(chart["thumbnail"]).status_code == 200
     guest.post_message("general", "mine", files=[upload(guest)["id"]])
 
-    assert server.stop() == 0
+    def stopped():
+        server.process.send_signal(signal.SIGINT)  # Again and again, as an impatient person does.
+        return server.process.poll() is not None
+
+    eventually(stopped)
+    assert "Traceback" not in server.log
     assert [*tmp_path.iterdir()] == [] and not server.data_dir.exists()
     assert server.sql("SELECT to_regclass('account')") == [(None,)]

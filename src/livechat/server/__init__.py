@@ -1,7 +1,5 @@
 """`livechat serve`: takes the port, readies the database, and runs the workers."""
 
-import signal
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -13,7 +11,7 @@ from livechat.db.cluster import database_url
 from livechat.db.migrate import migrate
 from livechat.logs import configure_logging
 from livechat.server.greeting import greet
-from livechat.server.signals import stop_signals
+from livechat.server.signals import exit_on_signal
 from livechat.server.sockets import Tls, address_of, listen
 from livechat.server.supervisor import supervise
 from livechat.settings import Settings
@@ -23,8 +21,7 @@ def serve(
     settings: Settings, host: str, port: int, workers: int, tls: Tls | None, demo: bool = False
 ) -> None:
     configure_logging(settings)
-    for number in stop_signals():  # Until the workers run; unwinding stops the private cluster.
-        signal.signal(number, lambda *_: sys.exit(0))
+    exit_on_signal()  # Unwinding stops the private cluster.
     if tls:
         tls.check()
     with ExitStack() as stack:

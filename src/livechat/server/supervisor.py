@@ -13,7 +13,7 @@ from contextlib import suppress
 import trio
 
 from livechat.errors import LivechatError
-from livechat.server.signals import watch_signals
+from livechat.server.signals import stop_on_signal
 from livechat.server.sockets import Tls
 
 log = logging.getLogger(__name__)
@@ -51,12 +51,10 @@ async def supervise(
                     await stopping.wait()
         listener.close()
 
-    async with trio.open_nursery() as background:
-        background.start_soon(watch_signals, stopping)
-        async with trio.open_nursery() as workers:
-            for listener in sockets:
-                workers.start_soon(keep_worker, listener)
-        background.cancel_scope.cancel()
+    stop_on_signal(stopping)
+    async with trio.open_nursery() as workers:
+        for listener in sockets:
+            workers.start_soon(keep_worker, listener)
     if failed:
         raise LivechatError("A worker could not start.")
 

@@ -17,7 +17,7 @@ from hypercorn.utils import LifespanFailureError
 
 from livechat.errors import LivechatError
 from livechat.logs import configure_logging
-from livechat.server.signals import watch_signals
+from livechat.server.signals import stop_on_signal
 from livechat.server.sockets import BACKLOG, Tls
 from livechat.settings import Settings, load_settings
 from livechat.web.app import create_app
@@ -45,8 +45,8 @@ def work(
     gc.freeze()  # The modules last as long as the process, so no collection need walk them.
 
     async def run() -> None:
+        stop_on_signal(stopping)
         async with trio.open_nursery() as background:
-            background.start_soon(watch_signals, stopping)
             background.start_soon(await_dismissal)
             background.start_soon(limit_the_drain)
             serve = partial(hypercorn.trio.serve, shutdown_trigger=stopping.wait, mode="asgi")
