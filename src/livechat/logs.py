@@ -28,6 +28,8 @@ def configure_logging(settings: Settings) -> None:
         handler.setFormatter(_JsonFormatter())
     else:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    hypercorn = logging.getLogger("hypercorn.error")  # Its own command gives it a handler.
+    handler.addFilter(lambda record: record.name != hypercorn.name or not hypercorn.handlers)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("livechat").setLevel(logging.INFO)
     logging.getLogger("python_multipart").setLevel(logging.ERROR)  # Its sender gets a 400.

@@ -63,6 +63,7 @@ def test_plain_hypercorn_prints_the_link_too(start_server):
     server = start_server(hypercorn=True, public_url="HTTPS://Chat.example.com/")
     assert "https://chat.example.com/join/" in server.log
     sign_up_by_link(server)
+    assert server.log.count("Running on") == 1
 
 
 @pytest.mark.parametrize("url", ["chat.example.com", "https://example.com/chat", "https://"])
