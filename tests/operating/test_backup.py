@@ -103,6 +103,16 @@ def test_a_restore_into_a_running_empty_server_brings_back_everything(site, team
     assert other.sql("SELECT count(*) FROM message") == [(7,)]
 
 
+def test_a_backup_has_every_table_that_outlasts_a_crash(site, team):
+    """They are found by reading the migrations, which a new way of making one could defeat."""
+    tables = site.sql(
+        """SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace
+           AND relkind IN ('r', 'p') AND relpersistence = 'p' AND relname <> 'migration'"""
+    )
+    with open_archive(team.path) as archive:
+        assert archive.manifest.tables.keys() == {name for (name,) in tables}
+
+
 def test_a_private_cluster_is_restored_and_backed_up_with_no_server(team, tmp_path):
     def livechat(*arguments):
         variables = environment(data_dir=tmp_path / "data")
