@@ -111,11 +111,11 @@ class Postmaster:
         if self._version not in installed_versions("postgres"):
             raise LivechatError(
                 f"The database in {self.folder.cluster} was made by PostgreSQL {self._version}, "
-                f"which {program} cannot open. To move it to that version:\n"
-                f"  1. Install PostgreSQL {self._version} again, beside it.\n"
-                "  2. With no server running: livechat backup FILE\n"
-                f"  3. Move {self.folder.cluster} aside.\n"
-                "  4. livechat restore FILE"
+                f"which {program} cannot open. Install {self._version} again, beside it.\n"
+                "Then, to move to the newest version that is installed:\n"
+                "  1. With no server running: livechat backup FILE\n"
+                f"  2. Move {self.folder.cluster} aside.\n"
+                "  3. livechat restore FILE"
             )
         return program
 
