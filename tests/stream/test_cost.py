@@ -24,7 +24,7 @@ async def queries_for_one_post(services, wires, author):
 
     async def settled():
         for views in services.hub.views.values():
-            while not all(map(views._is_current, views._views.values())):
+            while not all(map(views._stale.is_current, views._views.values())):
                 await services.hub.catch_up()
 
     async def counted(query, *arguments, **options):

@@ -82,12 +82,9 @@ async def select(store: Store, ids_query: str, parameters: Parameters) -> list[M
 async def select_for_each(
     store: Store, keys: Sequence[int], ids_query: str
 ) -> dict[int, list[Message]]:
-    """Like select(), for a query that refers to `key`. Keys without messages are left out."""
+    """Like select(), for a query that takes the keys, and gives some of them an array of ids."""
     found = await store.db.fetch(
-        f"""SELECT key, messages_json(ids)
-            FROM unnest(%s::integer[]) key, LATERAL (SELECT ARRAY({ids_query}) AS ids OFFSET 0) q
-            WHERE ids <> '{{}}'""",
-        [keys],
+        f"SELECT key, messages_json(ids) FROM ({ids_query}) each (key, ids)", [keys]
     )
     lists = {key: decode_messages(messages) for key, messages in found}
     await fill_in_html(store, (message for messages in lists.values() for message in messages))

@@ -22,7 +22,8 @@ async def load(store: Store, accounts: list[int]) -> dict[int, Mentions]:
     found = await select_for_each(
         store,
         accounts,
-        f"SELECT unnest(ids) FROM unread_mentions(key, {MOST}) ORDER BY 1 DESC LIMIT {MOST}",
+        f"""SELECT account_id, (array_agg(id ORDER BY id DESC))[:{MOST}]
+            FROM unread_mentions(%s::integer[], {MOST}), unnest(ids) id GROUP BY account_id""",
     )
     return {account: Mentions(messages) for account, messages in found.items()}
 

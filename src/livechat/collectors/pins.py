@@ -20,8 +20,9 @@ async def load(store: Store, channels: list[int]) -> dict[int, Pins]:
     found = await select_for_each(
         store,
         channels,
-        f"""SELECT message_id FROM pin WHERE channel_id = key
-            ORDER BY created_at DESC, message_id LIMIT {PINS_PER_CHANNEL}""",
+        f"""SELECT channel_id,
+                   (array_agg(message_id ORDER BY created_at DESC, message_id))[:{PINS_PER_CHANNEL}]
+            FROM pin WHERE channel_id = ANY (%s::integer[]) GROUP BY channel_id""",
     )
     return {channel: Pins(messages) for channel, messages in found.items()}
 

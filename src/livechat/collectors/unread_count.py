@@ -17,14 +17,14 @@ class UnreadCount(msgspec.Struct):
 
 async def load(store: Store, accounts: list[int]) -> dict[int, UnreadCount]:
     found = await store.db.fetch(
-        """SELECT account, coalesce(direct.count, 0)::bigint + (
-                      SELECT coalesce(sum(cardinality(ids)), 0) FROM unread_mentions(account)
-                      WHERE channel_id <> ALL (coalesce(direct.channels, '{}'))
-                  )
-           FROM unnest(%(accounts)s::integer[]) account LEFT JOIN (
-               SELECT account_id, sum(count) AS count, array_agg(channel_id) AS channels
-               FROM unread_of(%(accounts)s::integer[], '{direct}') WHERE NOT muted GROUP BY 1
-           ) direct ON direct.account_id = account""",
+        """WITH direct AS (
+               SELECT account_id, channel_id, count
+               FROM unread_of(%(accounts)s::integer[], '{direct}') WHERE NOT muted
+           )
+           SELECT account_id, sum(coalesce(direct.count, cardinality(ids)))::bigint
+           FROM direct FULL JOIN unread_mentions(%(accounts)s::integer[])
+                       USING (account_id, channel_id)
+           GROUP BY account_id""",
         {"accounts": accounts},
     )
     return {account: UnreadCount(count) for account, count in found if count}

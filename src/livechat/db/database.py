@@ -1,16 +1,10 @@
-"""Queries, and the bridge from Trio to the asyncio loop that psycopg runs on.
+"""Queries, each on a connection of the pool.
 
-Cancelling psycopg in mid-query costs the connection, and still does not say whether the work
-committed. So no cancellation crosses the bridge: a unit of work runs to its end in an asyncio
-task that owns the connection, and a Trio task that is cancelled merely stops waiting for it.
-
-Crossing costs several times what a short statement does. A single statement that finds an idle
-connection therefore stays on this side, and is shielded instead.
+Crossing the bridge costs several times what a short statement does. A single statement that finds
+an idle connection therefore stays on Trio's side, shielded from cancellation.
 """
 
-import asyncio
 import contextlib
-import contextvars
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -19,6 +13,7 @@ import psycopg
 import trio
 import trio_asyncio
 
+from livechat.db.bridge import Bridge
 from livechat.db.connecting import Outage, QueryFailed, explain
 from livechat.db.pool import Connection as Connection
 from livechat.db.pool import Lane, Pool
@@ -40,13 +35,12 @@ _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 
 
 class Database:
-    def __init__(self, pool: Pool, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, pool: Pool, bridge: Bridge) -> None:
         self.url = pool.url
         self.is_posting = pool.is_posting
-        self._loop = loop
+        self.bridge = bridge
         self._pool = pool
         self._slots = trio.Semaphore(POOL_SIZE)
-        self._running: set[asyncio.Task[Any]] = set()
         self._outage = Fault("the database")
         self._full_until = -math.inf
         self._stopped = False
@@ -132,33 +126,6 @@ class Database:
         """Run asyncio code on a connection in autocommit."""
         return await self._across(work, seconds, await self._take_slot("any"))
 
-    async def bridge(self, work: Callable[[], Awaitable[T]]) -> T:
-        """Run asyncio code to its end, whether or not the caller stays to hear of it."""
-        done = trio.Event()
-        results: list[T] = []
-        errors: list[Exception] = []
-
-        async def unit() -> None:
-            try:
-                results.append(await work())
-            except psycopg.Error as error:
-                errors.append(explain(error))
-            except Exception as error:
-                errors.append(error)
-            finally:
-                self._running.discard(task)
-                done.set()
-
-        # A fresh context, so that idle connections keep no request alive.
-        context = contextvars.Context()
-        context.run(trio_asyncio.current_loop.set, self._loop)
-        task = self._loop.create_task(unit(), context=context)
-        self._running.add(task)
-        await done.wait()
-        if not results:
-            raise errors.pop() if errors else Unavailable("the server is stopping")
-        return results[0]
-
     def stop(self) -> None:
         """Fail what is under way and whatever comes later, so that no query holds up an exit."""
         self._stopped = True
@@ -168,7 +135,7 @@ class Database:
         """A closing loop cancels its tasks, and psycopg then takes ten seconds to give up."""
         self.stop()
         with trio.move_on_after(CLOSE_SECONDS, shield=True):
-            while self._running:
+            while self.bridge.running:
                 await trio.sleep(0.01)
                 self._pool.sever()
 
@@ -201,7 +168,7 @@ class Database:
                 undo.callback(release)
                 connection = await self._pool.take(lane)
                 undo.callback(self._pool.give_back, connection)
-                undo.callback(self._loop.call_later(seconds, connection.sever).cancel)
+                undo.callback(self.bridge.loop.call_later(seconds, connection.sever).cancel)
                 return await work(connection)
 
         try:
@@ -248,7 +215,7 @@ async def open_database(url: str, *, pooled: bool = False) -> AsyncIterator[Data
     with contextlib.closing(Pool(url, pooled=pooled)) as pool:
         async with (
             trio_asyncio.open_loop() as loop,
-            contextlib.aclosing(Database(pool, loop)) as db,
+            contextlib.aclosing(Database(pool, Bridge(loop))) as db,
         ):
             yield db
 

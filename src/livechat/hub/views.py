@@ -1,6 +1,5 @@
 """One collector's states, loaded once for all of this process's viewers."""
 
-import math
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import trio
 from livechat.chat.log import Change
 from livechat.faults import Fault
 from livechat.hub.collector import EVERY_KEY, Collector, Concerns, Counting, Expiring
+from livechat.hub.staleness import Staleness
 from livechat.hub.subscription import Subscription, View
 from livechat.sse import frames
 from livechat.wakeup import WAKE_COST, Wakeup
@@ -31,12 +31,7 @@ class Views:
         self._empty = frames.encode(collector.empty)
         self._framed = self._empty, frames.event(collector.event, self._empty)
         self._views: dict[object, View] = {}
-        self._loads = 0
-        self._dirty: set[object] = set()  # Keys that need a query.
-        self._all_dirty_through = 0  # So does every key that no later load has had.
-        self._behind: set[object] = set()  # Keys that only need counting again.
-        self._expiries: dict[object, float] = {}
-        self._changed = Wakeup()
+        self._stale = Staleness(self._views)
         self._awaited: dict[Subscription, None] = {}
         self._newcomers = Wakeup()
         self._fault = Fault(f"the {collector.event} collector")
@@ -55,8 +50,8 @@ class Views:
         subscription.view, subscription.place = view, len(view.subscriptions)
         view.subscriptions.append(subscription)
         subscription.stale_through = 0
-        if key is not None and not self._is_current(view):
-            subscription.stale_through = self._loads
+        if key is not None and not self._stale.is_current(view):
+            subscription.stale_through = self._stale.loads
             self._awaited[subscription] = None
             self._newcomers.wake()
 
@@ -68,23 +63,20 @@ class Views:
         self._awaited.pop(subscription, None)
         if not view.subscriptions:
             del self._views[view.key]
-            self._expiries.pop(view.key, None)
+            self._stale.forget(view.key)
 
     def notice(self, changes: list[Change], *, reload: bool) -> None:
         if not self._views:
             return
-        before = len(self._dirty) + len(self._behind)
+        stale, collector = self._stale, self.collector
         if reload:
-            self._mark_all()
-        self._mark(self._dirty, self.collector.concerns, changes)
-        if self.collector.advances:
-            self._mark(self._behind, self.collector.advances, changes)
-        if self.collector.lessens:
-            lessened: set[object] = set()
-            self._mark(lessened, self.collector.lessens, changes)
-            self._dirty.update(key for key in lessened if not self._is_empty(key))
-        if len(self._dirty) + len(self._behind) > before:
-            self._changed.wake()
+            stale.mark(stale.dirty, EVERY_KEY)
+        for keys in self._concerned(collector.concerns, changes):
+            stale.mark(stale.dirty, keys)
+        for keys in self._concerned(collector.advances, changes):
+            stale.mark(stale.behind, keys)
+        for keys in self._concerned(collector.lessens, changes):
+            stale.mark(stale.dirty, keys if keys is EVERY_KEY else filter(self._has_any, keys))
 
     async def serve_newcomers(self) -> None:
         """A first state waits for no interval."""
@@ -100,12 +92,8 @@ class Views:
 
     async def follow_changes(self) -> None:
         while True:
+            due = await self._stale.next_due()
             started = trio.current_time()
-            due, look_again = self._due(started)
-            if not due:
-                with trio.move_on_at(look_again):
-                    await self._changed.wait()
-                continue
             readers = sum(len(view.subscriptions) for view in due)
             for start in range(0, len(due), KEYS_PER_QUERY):
                 await self._refresh(due[start : start + KEYS_PER_QUERY], len(due))
@@ -116,55 +104,20 @@ class Views:
                     view.not_before = started + self.collector.interval(len(view.subscriptions))
             await trio.sleep_until(started + interval)
 
-    def _mark(self, keys: set[object], rule: Concerns[Any], changes: list[Change]) -> None:
-        concerned: Iterable[Iterable[object]]
+    def _concerned(
+        self, rule: Concerns[Any] | None, changes: list[Change]
+    ) -> Iterable[Iterable[object]]:
         try:
-            concerned = [rule(change, self._hub.audience) for change in changes]
+            concerned = [rule(change, self._hub.audience) for change in changes] if rule else []
         except Exception as error:
             self._failed(error)
             concerned = [EVERY_KEY]
         # Many changes in one channel give the very same set of members.
-        for some in {id(some): some for some in concerned if some}.values():
-            if some is EVERY_KEY:
-                self._mark_all()
-            else:
-                keys.update(some)
+        return {id(some): some for some in concerned if some}.values()
 
-    def _mark_all(self) -> None:
-        """In constant time: in a crowd, presence changes far more often than it is sent."""
-        self._all_dirty_through = self._loads
-        self._changed.wake()
-
-    def _needs_load(self, view: View) -> bool:
-        return bool(
-            view.loading or view.key in self._dirty or view.loaded <= self._all_dirty_through
-        )
-
-    def _is_empty(self, key: object) -> bool:
+    def _has_any(self, key: object) -> bool:
         view = self._views.get(key)
-        return view is None or (view.data == self._empty and not view.loading)
-
-    def _is_current(self, view: View) -> bool:
-        return (
-            not self._needs_load(view)
-            and view.key not in self._behind
-            and self._expiries.get(view.key, math.inf) > trio.current_time()
-        )
-
-    def _due(self, now: float) -> tuple[list[View], float]:
-        """The views to refresh now, and when to look again if nothing changes."""
-        for key in [key for key, expiry in self._expiries.items() if expiry <= now]:
-            del self._expiries[key]
-            self._dirty.add(key)
-        if through := self._all_dirty_through:
-            self._all_dirty_through = 0
-            self._dirty.update(key for key, view in self._views.items() if view.loaded <= through)
-        self._dirty = {key for key in self._dirty if key is not None and key in self._views}
-        self._behind = {key for key in self._behind if key in self._views}
-        stale = [self._views[key] for key in (*self._dirty, *(self._behind - self._dirty))]
-        later = [view.not_before for view in stale if view.not_before > now]
-        due = [view for view in stale if view.not_before <= now]
-        return due, min([math.inf, *later, *self._expiries.values()])
+        return view is not None and (view.data != self._empty or view.loading > 0)
 
     async def _refresh(self, views: list[View], of_round: int) -> None:
         patience = YIELD_SECONDS * len(views) / of_round
@@ -173,8 +126,8 @@ class Views:
         for view in views:
             if not view.subscriptions:
                 continue
-            if view.counting and not self._needs_load(view):
-                self._behind.discard(view.key)
+            if view.counting and not self._stale.needs_load(view):
+                self._stale.behind.discard(view.key)
                 data = frames.encode(view.counting.at(self._hub.ordinals))
                 if data != view.data:
                     view.data = data
@@ -187,12 +140,7 @@ class Views:
 
     async def _load(self, views: list[View]) -> list[View]:
         """Gives those that changed. After a failure it pauses, and they stay dirty."""
-        self._loads += 1
-        number = self._loads
-        for view in views:
-            view.loading += 1
-            self._dirty.discard(view.key)
-            self._behind.discard(view.key)
+        number = self._stale.begin_load(views)
         try:
             states = await self.collector.load(self._hub.store, [view.key for view in views])
             loaded = list(zip(views, self._encode(views, states), strict=True))
@@ -201,8 +149,7 @@ class Views:
                 await self._hub.catch_up()
         except Exception as error:
             self._failed(error)
-            self._dirty.update(view.key for view in views)
-            self._changed.wake()
+            self._stale.mark(self._stale.dirty, [view.key for view in views])
             loaded = []
         finally:
             for view in views:
@@ -224,9 +171,7 @@ class Views:
         for view in views:
             state = states.get(view.key)
             if isinstance(state, Expiring):
-                expiry = trio.current_time() + state.seconds
-                self._expiries[view.key] = min(expiry, self._expiries.get(view.key, expiry))
-                self._changed.wake()
+                self._stale.expire(view.key, state.seconds)
                 state = state.state
             elif isinstance(state, Counting):
                 state = state.at({})

@@ -58,8 +58,16 @@ END $$;
 CREATE TRIGGER count_online AFTER INSERT ON pulse REFERENCING NEW TABLE AS written
 FOR EACH STATEMENT EXECUTE FUNCTION count_online();
 
-CREATE TRIGGER log AFTER INSERT OR DELETE ON presence
-FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'account_id', 'fleeting');
+-- After a restart tabs come by the thousand, and a trigger for each would cost more than its row.
+CREATE FUNCTION stage_tabs() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM stage(ARRAY(SELECT ('presence', NULL, account_id, NULL, true, NULL)::change FROM tabs));
+    RETURN NULL;
+END $$;
+CREATE TRIGGER log_insert AFTER INSERT ON presence REFERENCING NEW TABLE AS tabs
+FOR EACH STATEMENT EXECUTE FUNCTION stage_tabs();
+CREATE TRIGGER log_delete AFTER DELETE ON presence REFERENCING OLD TABLE AS tabs
+FOR EACH STATEMENT EXECUTE FUNCTION stage_tabs();
 CREATE TRIGGER log_presence AFTER UPDATE OF active, hidden, username OR DELETE ON account
 FOR EACH ROW EXECUTE FUNCTION stage_row('presence', '', 'id', 'fleeting');
 CREATE TRIGGER log AFTER INSERT OR DELETE ON idle
@@ -82,3 +90,29 @@ BEGIN
 END $$;
 CREATE TRIGGER expand_here BEFORE INSERT OR UPDATE ON message
 FOR EACH ROW WHEN (-1 = ANY (NEW.mentioned)) EXECUTE FUNCTION expand_here();
+
+-- One row with no account if everyone online fits the list; else a row for each account.
+CREATE FUNCTION online_users(accounts integer[], most integer)
+RETURNS TABLE (account integer, online bigint, users json) LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    total bigint := coalesce((SELECT c.total FROM online_count c), 0);
+BEGIN
+    IF total <= most THEN
+        RETURN QUERY SELECT NULL::integer, total,
+                            coalesce(json_object_agg(username, state ORDER BY username), '{}')
+        FROM counted_online c, LATERAL (SELECT * FROM online_account WHERE id = c.account_id OFFSET 0) o;
+    ELSE
+        RETURN QUERY SELECT caller, total, (
+            SELECT coalesce(json_object_agg(o.username, o.state ORDER BY o.username), '{}') FROM (
+                SELECT DISTINCT unnest(caller || ARRAY(
+                    SELECT partner.account_id FROM membership own, LATERAL (
+                        SELECT account_id FROM membership
+                        WHERE channel_id = own.channel_id
+                          AND (SELECT kind FROM channel WHERE id = own.channel_id) = 'direct' OFFSET 0
+                    ) partner WHERE own.account_id = caller
+                )) AS id
+            ) near, LATERAL (SELECT * FROM online_account WHERE id = near.id OFFSET 0) o
+        ) FROM unnest(accounts) caller;
+    END IF;
+END $$;
