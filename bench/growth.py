@@ -4,6 +4,7 @@ Two installations differ only in the length of their history. Each request goes 
 the other, so that whatever else the machine does weighs on both alike.
 """
 
+import secrets
 import statistics
 import sys
 import time
@@ -12,14 +13,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
+from typing import Any
 
 import click
 import httpx
+import psycopg
 
 from bench import BenchError, history
 from bench.history import READERS, WORDS
 from bench.report import machine, table
 from bench.throwaway import throwaway_livechat
+from livechat.chat.access import hash_secret
 from livechat.chat.search.indexing import catch_up
 from livechat.db.connecting import connect
 
@@ -34,6 +38,19 @@ class Reader:
     client: httpx.Client
     middle_id: int
     missed_from: int
+    database: psycopg.Connection[Any]
+
+    def start_cold(self) -> None:
+        """With a new token. The server forgets what it kept for the streams of a revoked one."""
+        old, new = self.client.headers["authorization"].split()[1], secrets.token_urlsafe()
+        self.database.execute(
+            """WITH old AS (DELETE FROM credential WHERE secret_hash = %s RETURNING account_id)
+               INSERT INTO credential (account_id, kind, secret_hash)
+               SELECT account_id, 'token', %s FROM old""",
+            [hash_secret(old), hash_secret(new)],
+        )
+        self.client.headers["authorization"] = f"Bearer {new}"
+        self.get("/api/typing")  # Returns once the revocation has been applied.
 
     def get(self, path: str, **query: str | int) -> None:
         self.client.get(path, params=query).raise_for_status()
@@ -114,8 +131,11 @@ def installation(messages: int) -> Iterator[dict[str, Reader]]:
                    WHERE name = %s AND m.id > %s""",
                 [CHANNEL, messages // 2],
             )
+        database = stack.enter_context(connect(chat.database.url))
         yield {
-            name: Reader(stack.enter_context(chat.client(token)), middle_id, head - MISSED_EVENTS)
+            name: Reader(
+                stack.enter_context(chat.client(token)), middle_id, head - MISSED_EVENTS, database
+            )
             for name, token in tokens.items()
         }
 
@@ -125,6 +145,7 @@ def compare(action: Callable[[Reader], None], readers: list[Reader], repeats: in
     times: list[list[float]] = [[] for _ in readers]
     for _ in range(repeats):
         for reader, taken in zip(readers, times, strict=True):
+            reader.start_cold()
             started = time.perf_counter()
             action(reader)
             taken.append((time.perf_counter() - started) * 1000)
