@@ -5,13 +5,12 @@ import { leads } from "../net/tabs.js";
 import { connection, dispatch } from "../net/stream.js";
 import { isDirect, labelOf, partnersIn } from "../state/channels.js";
 import { nameOf, peopleVersion } from "../state/people.js";
-import { showsNotifications } from "../state/preferences.js";
 import { channelPath } from "../state/route.js";
 import { avatar } from "../ui/avatar.js";
 import { h, reconcile } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
 import { button } from "../ui/layout.js";
-import { notificationPermission, playNotes, showNotification } from "../ui/notifications.js";
+import { mayNotify, playNotes, showNotification } from "../ui/notifications.js";
 import { dock } from "../ui/slots.js";
 import { actions, preload } from "./loading.js";
 import { rings } from "./state.js";
@@ -75,8 +74,7 @@ function begin(ring) {
   const life = new AbortController();
   ringing.set(ring.id, life);
   preload();
-  const mayNotify = showsNotifications.value && notificationPermission() === "granted";
-  if (mayNotify && leads.value && !document.hasFocus()) {
+  if (mayNotify() && leads.value && !document.hasFocus()) {
     const title = `${nameOf(ring.caller)} is calling`;
     showNotification(title, describe(ring), channelPath(ring.channel), life.signal);
   }

@@ -4,7 +4,7 @@ import { peopleVersion } from "../state/people.js";
 import { navigate, route } from "../state/route.js";
 import { Search } from "../state/search.js";
 import { watch } from "../state/signal.js";
-import { fill, h, paced, reconcile } from "../ui/dom.js";
+import { fill, h, paced, reconcile, say } from "../ui/dom.js";
 import { submitButton } from "../ui/form.js";
 import { button, emptyState, page } from "../ui/layout.js";
 import { card } from "./card.js";
@@ -63,7 +63,7 @@ function results(query, life) {
     const count = search.more
       ? `The newest ${plural(hits.length, "result")}`
       : plural(hits.length, "result");
-    if (summary.textContent !== count) summary.textContent = count;
+    say(summary, count);
     reconcile(list, [
       ...hits.map((message) => card(message, { decorate })),
       !hits.length && { key: "nothing", make: nothing },

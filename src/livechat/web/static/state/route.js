@@ -30,6 +30,9 @@ export function navigate(url, { replace = false } = {}) {
   route.value = currentRoute();
 }
 
+/** Whether the present address is this one, or lies under it. @param {string} address */
+export const isAt = (address) => `${location.pathname}/`.startsWith(`${address}/`);
+
 /** @param {string} name */
 export const channelPath = (name) => path`/c/${name}`;
 

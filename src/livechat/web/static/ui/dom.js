@@ -34,6 +34,15 @@ export function fill(element, ...children) {
 }
 
 /**
+ * Sets a text only if it differs, since a screen reader would repeat it.
+ * @param {Node} node
+ * @param {string} text
+ */
+export function say(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/**
  * The nearest element at or above an event's target.
  * @param {Event} event
  * @param {string} selector

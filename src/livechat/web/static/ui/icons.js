@@ -64,18 +64,15 @@ export const LOGO = new URL("../icons/icon.svg", import.meta.url).href;
 
 const SVG = "http://www.w3.org/2000/svg";
 
-/** Draws any path on the same grid. @param {string} strokes */
-export function iconOf(strokes) {
+/** @param {IconName} name */
+export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("class", "icon");
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", strokes);
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", ICONS[name]);
   return svg;
 }
-
-/** @param {IconName} name */
-export const icon = (name) => iconOf(ICONS[name]);
 
 /**
  * @param {IconName} name

@@ -4,7 +4,7 @@ import { isDirect } from "../state/channels.js";
 import { refused } from "../state/outbox.js";
 import { nameOf } from "../state/people.js";
 import { playsSound, showsNotifications } from "../state/preferences.js";
-import { channelPath, messagePath, navigate } from "../state/route.js";
+import { channelPath, isAt, messagePath, navigate } from "../state/route.js";
 import { summaryOf } from "./message/content.js";
 import { toast } from "./toast.js";
 
@@ -34,6 +34,8 @@ export function playNotes(frequencies) {
 /** @returns {NotificationPermission | "unavailable"} */
 export const notificationPermission = () =>
   isSecureContext && "Notification" in window ? Notification.permission : "unavailable";
+
+export const mayNotify = () => showsNotifications.value && notificationPermission() === "granted";
 
 /** @param {{ channel: string, message?: Message }} about */
 async function notify({ channel, message }) {
@@ -71,16 +73,12 @@ export async function showNotification(title, body, path, life) {
 }
 
 /** @param {string} channel */
-function isBeingRead(channel) {
-  const here = `${location.pathname}/`.startsWith(`${channelPath(channel)}/`);
-  return here && !document.hidden && document.hasFocus();
-}
+const isBeingRead = (channel) =>
+  isAt(channelPath(channel)) && !document.hidden && document.hasFocus();
 
 news.subscribe((about) => {
   if (!about || isBeingRead(about.channel)) return;
-  if (showsNotifications.value && notificationPermission() === "granted") {
-    notify(about).catch(ignoreRefusal);
-  }
+  if (mayNotify()) notify(about).catch(ignoreRefusal);
   if (playsSound.value) chime();
 });
 

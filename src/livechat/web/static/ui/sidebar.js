@@ -3,7 +3,7 @@ import { hasDraft } from "../state/drafts.js";
 import { conversations, memberships, mentions, online, unreadIn, unreads } from "../state/live.js";
 import { nameOf, peopleVersion } from "../state/people.js";
 import { setPresence } from "../state/presence.js";
-import { channelPath, navigate, route } from "../state/route.js";
+import { channelPath, isAt, navigate, route } from "../state/route.js";
 import { logOut, me } from "../state/session.js";
 import { watch } from "../state/signal.js";
 import { channelPicture, lookOf, presentAvatar } from "./avatar.js";
@@ -122,7 +122,7 @@ function entryFor(name) {
  */
 function entryPart(entry) {
   const { href, label, unread = 0, urgent, muted, draft } = entry;
-  const current = `${location.pathname}/`.startsWith(`${href}/`);
+  const current = isAt(href);
   const badge = () =>
     h(
       "span",

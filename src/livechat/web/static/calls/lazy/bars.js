@@ -5,7 +5,7 @@ import { isDirect, labelOf } from "../../state/channels.js";
 import { nameOf, peopleVersion } from "../../state/people.js";
 import { channelPath } from "../../state/route.js";
 import { watch } from "../../state/signal.js";
-import { fill, h } from "../../ui/dom.js";
+import { fill, h, say } from "../../ui/dom.js";
 import { icon, iconButton } from "../../ui/icons.js";
 import { button } from "../../ui/layout.js";
 import { menuButton } from "../../ui/menu.js";
@@ -113,11 +113,6 @@ function bar(seat, picture, title, describe, ...buttons) {
   watch([seat.view, peopleVersion], render, seat.life);
   const words = h("div", { class: "stage-words" }, link, status);
   return h("div", { class: "stage-bar" }, icon(picture), words, ...buttons);
-}
-
-/** A screen reader would repeat a text that is set again. @param {Node} node @param {string} text */
-function say(node, text) {
-  if (node.textContent !== text) node.textContent = text;
 }
 
 /**

@@ -4,7 +4,7 @@ import { receipts, typing } from "../../state/live.js";
 import { nameOf, peopleVersion } from "../../state/people.js";
 import { me } from "../../state/session.js";
 import { watch } from "../../state/signal.js";
-import { h, paced, reconcile } from "../dom.js";
+import { h, paced, reconcile, say } from "../dom.js";
 import { button } from "../layout.js";
 
 /** @typedef {import("../../state/room.js").Room} Room */
@@ -50,8 +50,6 @@ function activity(room, life) {
   const typists = h("span", { class: "typing clipped", role: "status" });
   const readers = h("span", { class: "seen clipped" });
   const isOther = (/** @type {string} */ name) => name !== me.value.username;
-  /** @param {HTMLElement} element @param {string} text */
-  const say = (element, text) => element.textContent !== text && (element.textContent = text);
 
   const render = paced(() => {
     const names = typing.value.filter(isOther);

@@ -12,7 +12,7 @@ import { peopleVersion } from "../../state/people.js";
 import { HOME, navigate, route, showPanel } from "../../state/route.js";
 import { watch } from "../../state/signal.js";
 import { channelPicture, lookOf } from "../avatar.js";
-import { fill, h, reconcile } from "../dom.js";
+import { h, reconcile, say } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
 import { pageHeader, pageTitle } from "../layout.js";
 import { menuButton } from "../menu.js";
@@ -78,8 +78,7 @@ function panelButton(picture, panel) {
     show(label, number) {
       element.ariaLabel = element.title = label;
       element.ariaExpanded = String(isOpen());
-      const text = number ? number.toLocaleString() : "";
-      if (count.textContent !== text) fill(count, text);
+      say(count, number ? number.toLocaleString() : "");
     },
   };
 }
