@@ -17,13 +17,16 @@ export const fold = (text) =>
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
-const conjunction = new Intl.ListFormat("en-GB");
+/** @type {Intl.ListFormat | undefined} Slow to make, so made on first use. */
+let conjunction;
 
 /**
  * "Ada, Bo and 3 others".
  * @param {string[]} names
  */
 export function listNames(names, most = 3) {
+  if (names.length === 1) return names[0];
+  conjunction ??= new Intl.ListFormat("en-GB");
   if (names.length <= most) return conjunction.format(names);
   return conjunction.format([...names.slice(0, most - 1), `${names.length - most + 1} others`]);
 }

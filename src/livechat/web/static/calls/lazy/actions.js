@@ -54,16 +54,17 @@ export const watchShare = (id) =>
 /** @param {string} url @param {object} body @param {boolean} video */
 async function enterCall(url, body, video) {
   const devices = new Devices();
-  const opening = openDevices(devices, video);
-  // Nobody is rung while the browser is still asking for a device.
-  const asks = !(await isAllowed("microphone")) || (video && !(await isAllowed("camera")));
-  if (asks && !(await opening)) return devices.close();
+  // Nobody is rung while the browser is still asking for a device. If it need not ask, the ring
+  // goes first, since starting a camera keeps the machine busy.
+  const needed = video ? ["microphone", "camera"] : ["microphone"];
+  const asks = (await Promise.all(needed.map(isAllowed))).includes(false);
+  if (asks && !(await openDevices(devices, video))) return devices.close();
   const earlier = seatAs("talker");
   const seat = await Seat.take("talker", url, body, devices);
   earlier?.leave();
   hangUpWithPartner(seat);
   followShares(seat);
-  if (!(await opening)) seat.leave();
+  if (!asks && !(await openDevices(devices, video))) seat.leave();
 }
 
 /** @param {string} name */
