@@ -92,6 +92,21 @@ def test_a_flood_and_changes_to_old_messages_leave_the_newest_in_order(visit, al
     assert shown == [*ids, reply["id"]][-MOST_ROWS:]
 
 
+def test_an_edit_in_progress_outlasts_a_flood(visit, alice, room):
+    tab = visit(alice, f"/c/{room}").live()
+    tab.say("A first try")
+    expect(tab.posted("A first try")).to_be_visible()
+    tab.composer.press("ArrowUp")
+    tab.fill("Edit message", "A better try")
+    fill_channel(alice, room, MOST_ROWS + 10)
+    expect(tab.message(f"line {MOST_ROWS + 10}.")).to_be_attached()
+    editor = tab.page.get_by_label("Edit message")
+    expect(editor).to_have_count(0)
+
+    scroll_until(tab, "line 1.", -1)
+    expect(editor).to_have_value("A better try")
+
+
 def test_days_are_divided_in_the_readers_zone(visit, server, alice, room):
     [message_id] = fill_channel(alice, room, 1)
     server.sql("UPDATE message SET created_at = '2024-01-01 23:30Z' WHERE id = %s", [message_id])

@@ -20,6 +20,7 @@ from livechat.web.routing import Body, Route, all_routes, problem
 from livechat.web.services import Services
 
 _DEFAULT_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_STATIC = "/static/"
 
 
 class App:
@@ -29,6 +30,7 @@ class App:
         self._settings = settings
         self._on_start = on_start
         self._direct = {(each.method, each.path): each for each in all_routes() if each.direct}
+        [self._static] = (each for each in all_routes() if each.path.startswith(_STATIC))
         self._quart: Any = _quart_app(all_routes())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -37,8 +39,11 @@ class App:
             return
         exchange = Exchange(scope, receive, send)
         call = Call(self.services, scope, exchange.receive, exchange.send)
-        if direct := self._direct.get((scope["method"], scope["path"])):
-            await _answer_directly(direct, call, exchange)
+        method, path = scope["method"], scope["path"]
+        if direct := self._direct.get((method, path)):
+            await _answer_directly(direct, call, exchange, {})
+        elif method == "GET" and path.startswith(_STATIC):  # A first visit asks for dozens.
+            await _answer_directly(self._static, call, exchange, {"name": path[len(_STATIC) :]})
         else:
             await self._quart({**scope, "livechat.call": call}, exchange.receive, exchange.send)
         await exchange.finish()
@@ -54,10 +59,12 @@ def create_app(settings: Settings, on_start: Callable[[str], None] = lambda _: N
     return App(settings, on_start)
 
 
-async def _answer_directly(route: Route, call: Call, exchange: Exchange) -> None:
+async def _answer_directly(
+    route: Route, call: Call, exchange: Exchange, parameters: dict[str, str]
+) -> None:
     length = call.headers.get("content-length", "")
     call.read_body = partial(read_limited, partial(receive_body, call.receive), length)
-    body = await route.answer(call, {})
+    body = await route.answer(call, parameters)
     if not exchange.started:
         assert isinstance(body, bytes)
         headers = _DEFAULT_HEADERS | call.reply_headers

@@ -6,11 +6,20 @@ import { form, submitButton } from "../form.js";
 import { button } from "../layout.js";
 import { confirmDelete } from "./actions.js";
 
-/** @param {Message} message @param {() => void} stop */
-export function editor(message, stop) {
+/** @type {Map<number, HTMLTextAreaElement>} By message. New messages can push an editor away. */
+const unfinished = new Map();
+
+/** @param {Message} message @param {() => void} close */
+export function editor(message, close) {
   const input = growingTextarea("Edit message");
-  input.value = message.text;
+  input.value = unfinished.get(message.id)?.value ?? message.text;
+  input.addEventListener("input", () => unfinished.set(message.id, input));
   const suggestions = completion(input);
+
+  function stop() {
+    unfinished.delete(message.id);
+    close();
+  }
 
   async function save() {
     const text = input.value.trimEnd();
