@@ -151,3 +151,15 @@ def test_a_route_that_remembers_its_caller_refuses_a_revoked_token(server, path)
     assert alice.post(path, json=body).is_success
     server.sql("DELETE FROM credential WHERE account_id = %s", [alice.id])
     assert alice.post(path, json=body).status_code == 401
+
+
+def test_a_remembered_token_does_not_pass_for_a_later_one_with_its_id(server, alice, room):
+    """As after a restore, which draws the same ids again."""
+    message = alice.post_message(room, "before")
+    server.sql(
+        "UPDATE credential SET secret_hash = sha256(secret_hash) WHERE account_id = %s", [alice.id]
+    )
+    assert alice.get("/events").status_code == 401
+    body = {"channel": room, "text": "after", "message_id": message["id"]}
+    for path in "messages", "read", "typing":
+        assert alice.post(f"/api/{path}", json=body).status_code == 401

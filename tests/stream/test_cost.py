@@ -61,7 +61,7 @@ async def test_a_post_costs_the_same_queries_with_10_streams_as_with_1000(databa
     async with open_services(settings, database_url) as services, trio.open_nursery() as nursery:
 
         async def serve(account, wire):
-            caller = Caller(account, account, str(account), False)
+            caller = Caller(account, account, str(account), False, secret_hash=str(account))
             with services.hub.viewer(caller, "general", "", "streams", 1) as viewer:
                 await services.hub.admit(viewer)
                 outbox = Outbox(wire.send, wire, chunked=False)

@@ -20,6 +20,8 @@ class Caller(msgspec.Struct, frozen=True):
     id: int
     username: str
     is_admin: bool
+    # As PostgreSQL writes it. A check goes by this and `id`: after a restore, ids are reused.
+    secret_hash: str = ""
 
 
 class SeenChannel(NamedTuple):
@@ -38,6 +40,13 @@ class SeenMessage(NamedTuple):
     id: int
     author_id: int | None  # None once it is deleted.
     channel: SeenChannel
+
+
+class Claim(NamedTuple):
+    secret_hash: str
+    account_id: int
+    channel_id: int | None  # If it is known.
+    channel_name: str
 
 
 class Standing(NamedTuple):
@@ -76,8 +85,8 @@ def archived(name: str) -> Forbidden:
 async def identify(db: Database, secret_hashes: list[bytes]) -> list[Caller | None]:
     found = await db.fetch(
         """SELECT k.* FROM unnest(%s::bytea[]) wanted (hash), LATERAL (
-               SELECT secret_hash, id, account_id, username, is_admin FROM valid_credential
-               WHERE secret_hash = wanted.hash LIMIT 1
+               SELECT secret_hash, id, account_id, username, is_admin, secret_hash::text
+               FROM valid_credential WHERE secret_hash = wanted.hash LIMIT 1
            ) k""",
         [secret_hashes],
     )
@@ -130,23 +139,21 @@ async def see_message(db: Database, caller: Caller, message_id: int) -> SeenMess
     return SeenMessage(message_id, author_id, SeenChannel(*channel))
 
 
-async def standings(
-    db: Database, claims: Sequence[tuple[int, int | None, str]]
-) -> list[Standing | None]:
-    """For each (credential id, channel id if known, channel name); None if it is revoked."""
+async def standings(db: Database, claims: Sequence[Claim]) -> list[Standing | None]:
+    """None for a claim whose credential is revoked."""
     found = await db.fetch(
         """SELECT k.id IS NOT NULL,
                   (SELECT id FROM visible_channel WHERE account_id = k.account_id AND id = coalesce(
-                      (claim ->> 1)::integer,
-                      (SELECT id FROM channel WHERE name = claim ->> 2),
+                      (claim ->> 2)::integer,
+                      (SELECT id FROM channel WHERE name = claim ->> 3),
                       (SELECT max(id) FROM channel
-                       WHERE former_names <> '{}' AND claim ->> 2 = ANY (former_names))
+                       WHERE former_names <> '{}' AND claim ->> 3 = ANY (former_names))
                   )),
                   ARRAY(SELECT channel_id FROM membership WHERE account_id = k.account_id)
            FROM json_array_elements(%s::json) WITH ORDINALITY claims (claim, place)
            LEFT JOIN LATERAL (
-               SELECT * FROM valid_credential WHERE id = (claim ->> 0)::bigint LIMIT 1
-           ) k ON true
+               SELECT * FROM valid_credential WHERE secret_hash = (claim ->> 0)::bytea LIMIT 1
+           ) k ON k.account_id = (claim ->> 1)::integer
            ORDER BY place""",
         [msgspec.json.encode(claims).decode()],
     )

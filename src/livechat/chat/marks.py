@@ -14,7 +14,7 @@ class _Mark(msgspec.Struct):
     """The SQL type new_mark."""
 
     account_id: int
-    credential_id: int
+    secret_hash: str
     channel: str
     message_id: int
     unread: bool
@@ -28,7 +28,7 @@ class Marks:
     async def move(self, caller: Caller, channel: str, message_id: int, *, unread: bool) -> None:
         """Forward to the message, or with `unread` back to just before it."""
         channel = names.channel_address(channel)
-        mark = _Mark(caller.id, caller.credential_id, channel, message_id, unread)
+        mark = _Mark(caller.id, caller.secret_hash, channel, message_id, unread)
         outcome = await self._together(mark)
         if outcome == "logged_out":
             raise access.logged_out()

@@ -34,7 +34,7 @@ class _Post(msgspec.Struct):
     """The SQL type new_post."""
 
     author_id: int
-    credential_id: int | None
+    secret_hash: str | None
     channel: str
     text: str
     html: str
@@ -65,7 +65,7 @@ class Poster:
         self._together = Batcher(partial(self._write, lane="posts"), most=50)
 
     async def post(
-        self, author_id: int, credential_id: int | None, new: NewMessage
+        self, author_id: int, secret_hash: str | None, new: NewMessage
     ) -> tuple[Message, bool]:
         """The message, and whether it is new. A credential is checked again as it is written."""
         channel = names.channel_address(new.channel)
@@ -74,7 +74,7 @@ class Poster:
             html, mentioned = await render_checked(self._store, new.text, bool(new.files))
             files = list(dict.fromkeys(new.files))
             post = _Post(
-                author_id, credential_id, channel, new.text, html, mentioned,
+                author_id, secret_hash, channel, new.text, html, mentioned,
                 new.reply_to, new.client_id, files,
             )  # fmt: skip
             outcome, message = await self._write_one(post)

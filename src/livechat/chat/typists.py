@@ -10,7 +10,7 @@ from livechat.db.database import Database
 
 TYPING_SECONDS = 5
 
-_Notice = tuple[int, str]  # A credential, which is checked as it is written, and a channel.
+_Notice = tuple[str, int, str]  # A credential and its account, checked as it is written; a channel.
 
 
 class Typists:
@@ -20,7 +20,7 @@ class Typists:
 
     async def start(self, caller: Caller, channel: str) -> None:
         channel = names.channel_address(channel)
-        logged_in, sees_channel = await self._together((caller.credential_id, channel))
+        logged_in, sees_channel = await self._together((caller.secret_hash, caller.id, channel))
         if not logged_in:
             raise access.logged_out()
         if not sees_channel:
@@ -31,12 +31,13 @@ class Typists:
             f"""WITH notices AS (
                     SELECT place, k.account_id, (
                         SELECT id FROM visible_channel
-                        WHERE account_id = k.account_id AND name = notice ->> 1
+                        WHERE account_id = k.account_id AND name = notice ->> 2
                     ) AS channel_id
                     FROM json_array_elements(%s::json) WITH ORDINALITY n (notice, place)
                     LEFT JOIN LATERAL (
-                        SELECT * FROM valid_credential WHERE id = (notice ->> 0)::bigint LIMIT 1
-                    ) k ON true
+                        SELECT * FROM valid_credential
+                        WHERE secret_hash = (notice ->> 0)::bytea LIMIT 1
+                    ) k ON k.account_id = (notice ->> 1)::integer
                 ), stored AS (
                     INSERT INTO typing
                     SELECT DISTINCT channel_id, account_id, now() + '{TYPING_SECONDS} s'

@@ -37,6 +37,7 @@ _CONTENDED = {"55P03", "40P01"}  # A lock timeout, a deadlock.
 class Database:
     def __init__(self, pool: Pool, bridge: Bridge) -> None:
         self.url = pool.url
+        self.drop_idle = pool.close
         self.is_posting = pool.is_posting
         self.bridge = bridge
         self._pool = pool

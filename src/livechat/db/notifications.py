@@ -19,6 +19,7 @@ async def listen(
     connection = await db.bridge(lambda: psycopg.AsyncConnection.connect(**options))
     try:
         await db.bridge(lambda: connection.execute("LISTEN livechat"))
+        db.drop_idle()  # If PostgreSQL has restarted, their process ids may be others' by now.
         on_listening()
         # Not connection.notifies(), which wakes ten times a second to check for signals.
         while True:

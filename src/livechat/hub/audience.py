@@ -5,7 +5,7 @@ from typing import Protocol
 
 import trio
 
-from livechat.chat.access import Caller, Standing
+from livechat.chat.access import Caller, Claim, Standing
 from livechat.chat.log import Change
 from livechat.chat.names import ALL_CHANNELS
 
@@ -40,9 +40,9 @@ class Viewer:
         self.lingers = False  # Its connection has ended, and only its views are kept.
 
     @property
-    def claim(self) -> tuple[int, int | None, str]:
+    def claim(self) -> Claim:
         """Once it is known, the channel goes by its id, and so survives a rename."""
-        return self.caller.credential_id, self.channel_id, self.channel_name
+        return Claim(self.caller.secret_hash, self.caller.id, self.channel_id, self.channel_name)
 
 
 class Audience:

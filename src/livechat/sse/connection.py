@@ -110,7 +110,7 @@ class Connection:
         if isinstance(protocol, _H2Protocol):
             send_now = partial(protocol.send_now, self.line, scope["livechat.stream_id"])
             return Http2Outbox(send, self.line, send_now)
-        return Outbox(send, self.line, chunked=scope["http_version"] == "1.1")
+        return Outbox(send, self.line, chunked=scope["http_version"] != "1.0")
 
     async def spawn_app(self, app: Any, config: Config, scope: Any, send: Any) -> Any:
         scope["livechat.connection"] = self

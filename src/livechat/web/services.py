@@ -93,6 +93,7 @@ class Services:
 
     def _observe(self, news: News, reload: bool) -> None:
         if reload:
+            self.known_callers.clear()
             self.lease.renew_now()
         if news.messages is None:
             may_be_bare = any(change.kind in MESSAGE_KINDS for change in news.changes)

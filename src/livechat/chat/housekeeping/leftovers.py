@@ -9,7 +9,7 @@ _NO_CHANNEL = "NOT EXISTS (SELECT FROM channel WHERE id = channel_id)"
 _DELETE_EVENTS = f"""
     WITH gone AS (
         DELETE FROM event WHERE id = ANY (ARRAY(
-            SELECT id FROM event WHERE channel_id = %s AND message_id IS NOT NULL LIMIT {BATCH}
+            SELECT id FROM event WHERE channel_id = %s AND posted IS NOT NULL LIMIT {BATCH}
         )) RETURNING message_id
     ), client_ids AS (
         DELETE FROM used_client_id WHERE message_id = ANY (ARRAY(TABLE gone))

@@ -22,8 +22,11 @@ CREATE TABLE event (
     -- Of a deletion only: where in history the message stood.
     created_at timestamptz
 );
-CREATE INDEX event_by_channel ON event (channel_id, id) WHERE message_id IS NOT NULL;
+-- Both conditions pick the same rows. Statistics from a young log can make any index look as good
+-- as the right one, so a query's condition leaves it only the one that it means.
+CREATE INDEX event_by_channel ON event (channel_id, id) WHERE posted IS NOT NULL;
 CREATE INDEX event_by_message ON event (message_id, id) WHERE message_id IS NOT NULL;
+ALTER TABLE event ALTER message_id SET STATISTICS 0;
 CREATE INDEX event_deletions ON event (channel_id, ordinal) WHERE kind = 'delete';
 CREATE INDEX event_short_lived ON event (id) WHERE message_id IS NULL;
 
@@ -77,7 +80,7 @@ CREATE VIEW message_event AS
 SELECT e.*, EXISTS (SELECT FROM event l WHERE l.message_id = e.message_id AND l.id > e.id OFFSET 0) AS superseded
 FROM event e WHERE e.message_id IS NOT NULL;
 
-CREATE VIEW latest_event AS SELECT * FROM message_event WHERE NOT superseded;
+CREATE VIEW latest_event AS SELECT * FROM message_event WHERE posted IS NOT NULL AND NOT superseded;
 
 CREATE FUNCTION lock_log() RETURNS void LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 BEGIN

@@ -54,7 +54,8 @@ SELECT e.message_id AS id, e.id AS cursor, e.channel_id, e.superseded, coalesce(
                     THEN files_json(m.id) ELSE '[]' END AS files,
                 CASE WHEN EXISTS (SELECT FROM reaction WHERE message_id = m.id OFFSET 0)
                     THEN reactions_json(m.id) ELSE '{}' END AS reactions
-            FROM message m WHERE m.id = e.message_id
+            -- With an order to keep, no plan can prefer another index to the primary key.
+            FROM message m WHERE m.id BETWEEN e.message_id AND e.message_id ORDER BY m.id LIMIT 1
         ) fields
     ),
     deleted_json(e.message_id, e.id, e.posted, e.channel_id)

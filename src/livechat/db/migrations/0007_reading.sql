@@ -1,4 +1,5 @@
 -- Reading the log. A STABLE function sees one snapshot from start to end.
+-- Plans that were cached while the log was tiny must hold, hence ORDER BY and LIMIT for max() and =.
 
 CREATE FUNCTION read_log(after bigint, after_pulse bigint, most integer) RETURNS json
 LANGUAGE plpgsql STABLE
@@ -9,7 +10,9 @@ DECLARE
     changes json[] := '{}';
     messages json[] := '{}';
 BEGIN
-    SELECT (SELECT max(id) FROM event), (SELECT coalesce(max(id), 0) FROM pulse) INTO head, pulse_head;
+    SELECT (SELECT id FROM event ORDER BY id DESC LIMIT 1),
+           coalesce((SELECT id FROM pulse ORDER BY id DESC LIMIT 1), 0)
+    INTO head, pulse_head;
     IF head > after OR pulse_head > after_pulse THEN
         changes := ARRAY(
             SELECT json_build_array(
@@ -55,11 +58,12 @@ DECLARE
     bytes bigint := 0;
     more boolean := false;
 BEGIN
-    SELECT (SELECT max(id) FROM event), greatest((SELECT floor FROM log_floor), max(floor)), max(cursor)
+    SELECT (SELECT id FROM event ORDER BY id DESC LIMIT 1),
+           greatest((SELECT floor FROM log_floor), max(floor)), max(cursor)
     INTO head, oldest, newest FROM channel_head WHERE channel_id = ANY (channels);
     honoured := coalesce(after BETWEEN oldest AND head, false);
     IF honoured THEN
-        FOR message IN SELECT (SELECT json FROM message_at WHERE cursor = next.id) FROM (
+        FOR message IN SELECT (SELECT json FROM message_at WHERE cursor >= next.id ORDER BY cursor LIMIT 1) FROM (
             SELECT e.id FROM channel_head h, LATERAL (
                 -- Ordered by both columns, so that no plan walks the other channels' rows.
                 SELECT id FROM latest_event

@@ -15,7 +15,7 @@ BEGIN
 END $$;
 
 CREATE TYPE new_post AS (
-    author_id integer, credential_id bigint, channel text, text text, html text,
+    author_id integer, secret_hash bytea, channel text, text text, html text,
     mentioned integer[], reply_to bigint, client_id text, files uuid[]
 );
 
@@ -25,8 +25,9 @@ DECLARE
     target record;
 BEGIN
     SELECT v.id, v.archived, v.member,
-           post.credential_id IS NULL
-               OR EXISTS (SELECT FROM valid_credential WHERE id = post.credential_id) AS logged_in,
+           post.secret_hash IS NULL OR EXISTS (
+               SELECT FROM valid_credential k WHERE (k.secret_hash, k.account_id) = (post.secret_hash, post.author_id)
+           ) AS logged_in,
            (SELECT message_id FROM used_client_id
             WHERE (author_id, client_id) = (post.author_id, post.client_id)) AS earlier
     INTO target
@@ -114,6 +115,8 @@ BEGIN
         IF currval('event_id') - after BETWEEN 1 AND 200
            AND coalesce(pg_sequence_last_value('pulse_id_seq'), 0) - after_pulse <= 200 THEN
             news := read_log(after, after_pulse, 200);
+            -- The answer leaves before the commit, and a long one would wait for its reader.
+            IF octet_length(news::text) > 65536 THEN news := NULL; END IF;
         END IF;
     END IF;
     FOR place IN 1 .. cardinality(ids) LOOP
@@ -132,7 +135,7 @@ BEGIN
 END $$;
 
 CREATE TYPE new_mark AS (
-    account_id integer, credential_id bigint, channel text, message_id bigint, unread boolean
+    account_id integer, secret_hash bytea, channel text, message_id bigint, unread boolean
 );
 
 -- Gives an outcome for each mark. Takes the log's lock at once, so call it on its own too.
@@ -145,8 +148,9 @@ DECLARE
 BEGIN
     PERFORM lock_log();
     FOR mark IN SELECT * FROM json_populate_recordset(NULL::new_mark, marks) LOOP
-        IF mark.credential_id IS NOT NULL
-           AND NOT EXISTS (SELECT FROM valid_credential WHERE id = mark.credential_id) THEN
+        IF NOT EXISTS (
+            SELECT FROM valid_credential WHERE (secret_hash, account_id) = (mark.secret_hash, mark.account_id)
+        ) THEN
             outcomes := outcomes || 'logged_out'::text;
             CONTINUE;
         END IF;

@@ -32,7 +32,7 @@ async def post_message(call: Call, body: NewMessage) -> Message:
     hub = call.services.hub
     with hub.urgent:
         message, is_new = await call.services.poster.post(
-            call.caller.id, call.caller.credential_id, body
+            call.caller.id, call.caller.secret_hash, body
         )
     if not is_new:
         call.status = 200
