@@ -58,7 +58,7 @@ class Busy:
             self._waiting.unpark_all()
 
     async def wait_until_idle(self, at_most: float) -> None:
-        if self.count:
+        if self.count and at_most > 0:
             with trio.move_on_after(at_most):
                 while self.count:
                     await self._waiting.park()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 KEYS_PER_QUERY = 200
 RETRY_SECONDS = 0.5
-SLICE = 24  # Frames written at a time, between which a message can go first.
+SLICE = 10  # Frames written at a time, between which a message can go first.
 YIELD_SECONDS = 0.5  # How long one round may wait, in all, for messages to go first.
 
 
@@ -180,15 +180,13 @@ class Views:
             yield data
 
     async def _deliver(self, subscriptions: list[Subscription], patience: float) -> None:
-        spent = since = 0
-        for done, subscription in enumerate(subscriptions, 1):
-            spent += WAKE_COST if subscription.hand() else 1
+        spent, deadline = SLICE, trio.current_time() + patience
+        for subscription in subscriptions:
             if spent >= SLICE:
+                spent = 0
                 await trio.lowlevel.checkpoint()
-                await self._hub.urgent.wait_until_idle(
-                    patience * (done - since) / len(subscriptions)
-                )
-                spent, since = 0, done
+                await self._hub.urgent.wait_until_idle(deadline - trio.current_time())
+            spent += WAKE_COST if subscription.hand() else 1
 
     def _failed(self, error: Exception) -> None:
         self.failures += 1

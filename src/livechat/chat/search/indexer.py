@@ -59,11 +59,11 @@ class Indexer:
 
     async def _run_process(self) -> None:
         done = await trio.run_process(
-            ["nice", "-n", "19", sys.executable, "-P", "-m", worker.__name__, str(os.getpid())],
+            [sys.executable, "-P", "-m", "livechat.chat.search.yielding", str(os.getpid())],
             stdin=self._url.encode(),  # Arguments are public, and it may hold a password.
             capture_stderr=True,
             check=False,
-            process_group=0,  # Ctrl+C is for the server, which then ends it.
+            start_new_session=True,  # Ctrl+C is for the server, which then ends it.
         )
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
