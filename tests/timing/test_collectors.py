@@ -80,3 +80,15 @@ async def test_a_failing_collector_is_logged_once_and_retried_and_ends_no_stream
     for wire in wires:
         assert (wire.texts, wire.data("count")) == (["still delivered"], [{"count": 7}])
     assert [record.getMessage() for record in caplog.records] == ["the count collector failed"]
+
+
+async def test_a_new_stream_does_not_hurry_the_others(autojump_clock, rig):
+    early = rig.start(shortest_interval=1).connect()
+    await trio.sleep(10)
+    for _ in range(2):
+        rig.post()
+        await trio.sleep(0.25)
+    rig.connect()
+    await trio.sleep(5)
+    assert early.times("count") == [0, 10, 11]
+    assert early.data("count")[-1] == {"count": 2}

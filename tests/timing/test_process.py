@@ -85,6 +85,16 @@ async def test_a_recycle_does_not_flicker_presence_but_leaving_ends_it(autojump_
     assert max(b - a for a, b in zip(table.renewals, table.renewals[1:], strict=False)) == 5
 
 
+async def test_a_recycle_writes_nothing(autojump_clock, nursery):
+    table = Table(nursery)
+    await trio.sleep(1)
+    for _ in range(11):
+        with table.lease.online((1, "")):
+            await trio.sleep(0.75)
+        await trio.sleep(0.25)
+    assert table.renewals == [0, 1, 6, 11]
+
+
 async def test_a_lease_that_was_lost_is_filled_again(autojump_clock, nursery):
     table = Table(nursery)
     with table.lease.online((1, "")):

@@ -25,7 +25,7 @@ class Feed:
     def __init__(self, channels: frozenset[int], log: Log, position: int) -> None:
         self.channels = channels
         self.readers = 0
-        self.parked: dict[Reader, None] = {}
+        self.parked: dict[Reader, None] = {}  # Except those that are queued for the sweep.
         self.version = 0  # Grows with every change.
         self._log = log
         self._horizon = position

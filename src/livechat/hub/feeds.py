@@ -1,15 +1,10 @@
-"""Every feed of this process, and the sweep that hands new frames to parked readers."""
+"""Every feed of this process."""
 
 from collections import defaultdict
-
-import trio
 
 from livechat.chat.log import MESSAGE_KINDS, Log, News
 from livechat.chat.messages import Message
 from livechat.hub.feed import Feed
-from livechat.wakeup import WAKE_COST
-
-SWEEP_SLICE = 64  # Sockets written between two turns for everything else, such as the next post.
 
 
 class Feeds:
@@ -58,18 +53,3 @@ class Feeds:
         for feed, messages in fresh.items():
             feed.absorb(messages)
         return [*fresh, *stale]
-
-
-async def sweep(feeds: list[Feed], position: int) -> None:
-    """Messages that arrive during one sweep share the next frame."""
-    written = 0
-    for feed in sorted(feeds, key=lambda feed: len(feed.parked)):
-        page, after = None, None
-        for reader in list(feed.parked):
-            if reader.position != after:
-                after = reader.position
-                page = feed.recall(after, position)
-            written += WAKE_COST if reader.hand(page) else 1
-            if written >= SWEEP_SLICE:
-                written = 0
-                await trio.lowlevel.checkpoint()

@@ -16,8 +16,9 @@ from livechat.faults import Fault
 from livechat.hub.audience import Audience, Viewer
 from livechat.hub.collector import Collector
 from livechat.hub.feed import Feed
-from livechat.hub.feeds import Feeds, sweep
+from livechat.hub.feeds import Feeds
 from livechat.hub.lag import Lag
+from livechat.hub.sweep import Sweep
 from livechat.hub.tail import Tail
 from livechat.hub.views import Views
 from livechat.wakeup import Busy, Delay
@@ -55,6 +56,7 @@ class Hub:
         self.lag = Lag()
         self._log = log
         self._next_round = _Round()
+        self._sweep = Sweep(self.urgent)
         self._linger = Delay(LINGER_SECONDS)
         self._fault = Fault("reading the log")
 
@@ -112,6 +114,7 @@ class Hub:
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._sweep.run)
             nursery.start_soon(self._linger.run)
             for views in self.views.values():
                 nursery.start_soon(views.serve_newcomers)
@@ -136,8 +139,7 @@ class Hub:
             return False
         finally:
             this_round.applied.set()
-        await sweep(changed, self.position)
-        self.lag.delivered(self.feeds.absorbed)
+        self._sweep.add(changed, partial(self.lag.delivered, self.feeds.absorbed))
         return True
 
     async def _apply_news(self, newcomers: list[Viewer]) -> list[Feed]:

@@ -1,6 +1,7 @@
 """Keeps this process's tabs online in the database, for as long as the process lives."""
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator
 
@@ -25,6 +26,7 @@ class Lease:
         self._stored: set[Tab] = set()
         self._unstored: set[Tab] = set()
         self._next_write = trio.Event()
+        self._is_urgent = False
         self._wakeup = Wakeup()
         self._fault = Fault("presence")
 
@@ -34,7 +36,7 @@ class Lease:
         self._leaving.pop(tab, None)
         if tab not in self._stored:
             self._unstored.add(tab)
-            self._wakeup.wake()
+            self.renew_now()
         try:
             yield
         finally:
@@ -48,20 +50,29 @@ class Lease:
     async def wait_until_stored(self, tab: Tab) -> None:
         """Returns after a failure too: a stream works without presence."""
         if tab not in self._stored:
-            self._wakeup.wake()
+            self.renew_now()
             await self._next_write.wait()
 
     def renew_now(self) -> None:
+        self._is_urgent = True
         self._wakeup.wake()
 
     async def run(self) -> None:
         while True:
-            wake_at = trio.current_time() + RENEW_SECONDS
+            renew_at = trio.current_time() + RENEW_SECONDS
+            self._is_urgent = False
             await self._write()
-            if self._leaving:
-                wake_at = min(wake_at, next(iter(self._leaving.values())) + _DEPARTURE_SLACK)
-            with trio.move_on_at(max(wake_at, trio.current_time() + _DEPARTURE_SLACK)):
-                await self._wakeup.wait()
+            not_before = trio.current_time() + _DEPARTURE_SLACK
+            # Most departures are recycles, and are back before there is anything to write.
+            while not self._is_urgent:
+                due = max(self._due(renew_at), not_before)
+                if due <= trio.current_time():
+                    break
+                with trio.move_on_at(due):
+                    await self._wakeup.wait()
+
+    def _due(self, renew_at: float) -> float:
+        return min(renew_at, next(iter(self._leaving.values()), math.inf) + _DEPARTURE_SLACK)
 
     async def _write(self) -> None:
         written, self._next_write = self._next_write, trio.Event()
@@ -75,7 +86,7 @@ class Lease:
                 # The lease had run out, or PostgreSQL crashed: its rows are gone.
                 self._unstored |= self._stored
                 self._stored = set()
-                self._wakeup.wake()
+                self.renew_now()
         except Exception as error:
             self._fault.failed_unless_outage(error)
         else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from livechat.hub.audience import Viewer
 from livechat.hub.pages import Page
 from livechat.sse.outbox import Outbox
-from livechat.wakeup import Wakeup
+from livechat.wakeup import WAKE_COST, Wakeup
 
 if TYPE_CHECKING:
     from livechat.hub.hub import Hub
@@ -56,17 +56,24 @@ class Reader(Wakeup):
                 self._outbox = None
                 feed.parked.pop(self, None)
 
-    def hand(self, page: Page | None) -> bool:
+    def hand(self) -> int:
         """The sweep's shortcut: do what this reader's task would, if that takes no waiting.
 
-        True if the task had to be woken after all.
+        Gives the cost, in writes.
         """
-        outbox = self._outbox
-        if outbox and page and page.has_news and not page.more and outbox.offer(page.frame):
-            self.position = page.cursor
-            return False
-        self._unpark()
-        return True
+        feed, outbox = self._feed, self._outbox
+        if not self.is_waiting:
+            return 0
+        if self._read_version != feed.version:
+            page = feed.recall(self.position, self._hub.position)
+            if not (
+                outbox and page and page.has_news and not page.more and outbox.offer(page.frame)
+            ):
+                self._unpark()
+                return WAKE_COST
+            self.position, self._read_version = page.cursor, feed.version
+        feed.parked[self] = None
+        return 1
 
     def realign(self) -> None:
         self._unpark()
@@ -75,7 +82,6 @@ class Reader(Wakeup):
         self._read_version = None
 
     def _unpark(self) -> None:
-        if self in self._feed.parked:
-            del self._feed.parked[self]
-            self._outbox = None
+        self._feed.parked.pop(self, None)
+        if self.is_waiting:
             self.wake()

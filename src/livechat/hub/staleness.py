@@ -15,13 +15,14 @@ class Staleness:
         self.loads = 0
         self.dirty: set[object] = set()  # Keys that need a query.
         self.behind: set[object] = set()  # Keys that only need counting again.
+        self.unsent: set[object] = set()  # Keys whose state only a newcomer has had.
         self._all_dirty_through = 0  # Every key that no later load has had needs a query.
         self._expiries: dict[object, float] = {}
         self._views = views
         self._changed = Wakeup()
 
     def mark(self, marked: set[object], keys: Iterable[object]) -> None:
-        """Adds to `dirty` or to `behind`."""
+        """Adds to `dirty`, `behind` or `unsent`."""
         before = len(marked)
         if keys is EVERY_KEY:
             # In constant time: in a crowd, presence changes far more often than it is sent.
@@ -80,4 +81,6 @@ class Staleness:
             self.dirty.update(key for key, view in self._views.items() if view.loaded <= through)
         self.dirty = {key for key in self.dirty if key is not None and key in self._views}
         self.behind = {key for key in self.behind if key in self._views}
-        return [self._views[key] for key in (*self.dirty, *(self.behind - self.dirty))]
+        self.unsent = {key for key in self.unsent if key in self._views}
+        rest = (self.behind | self.unsent) - self.dirty
+        return [self._views[key] for key in (*self.dirty, *rest)]

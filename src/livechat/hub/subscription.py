@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from livechat.hub.audience import Viewer
 from livechat.hub.collector import Counting
 from livechat.sse.outbox import Outbox
-from livechat.wakeup import Wakeup
+from livechat.wakeup import WAKE_COST, Wakeup
 
 if TYPE_CHECKING:
     from livechat.hub.views import Views
@@ -55,16 +55,16 @@ class Subscription(Wakeup):
             await self.wait()
         return state
 
-    def hand(self) -> bool:
-        """The same shortcut as Reader.hand(). True if the task had to be woken after all."""
+    def hand(self) -> int:
+        """The same shortcut as Reader.hand()."""
         if not (state := self._news()):
-            return False
+            return 1
         outbox = self._outbox
         if outbox and self.is_waiting and outbox.offer(self._views.frame(state)):
             self._taken = state
-            return False
+            return 1
         self.wake()
-        return True
+        return WAKE_COST
 
     def realign(self) -> None:
         if (key := self._views.collector.key(self._viewer)) != self.view.key:

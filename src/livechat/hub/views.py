@@ -12,7 +12,7 @@ from livechat.hub.collector import EVERY_KEY, Collector, Concerns, Counting, Exp
 from livechat.hub.staleness import Staleness
 from livechat.hub.subscription import Subscription, View
 from livechat.sse import frames
-from livechat.wakeup import WAKE_COST, Wakeup
+from livechat.wakeup import Wakeup
 
 if TYPE_CHECKING:
     from livechat.hub.hub import Hub
@@ -88,7 +88,11 @@ class Views:
                 served = [each for each in batch if each.view.loaded > each.stale_through]
                 for subscription in served:
                     self._awaited.pop(subscription, None)
-                await self._deliver(served + _subscriptions(changed), YIELD_SECONDS / 10)
+                # The others keep to the interval, or each arrival would be news for a whole crowd.
+                all_served = set(served).issuperset
+                shared = [view.key for view in changed if not all_served(view.subscriptions)]
+                self._stale.mark(self._stale.unsent, shared)
+                await self._deliver(served, YIELD_SECONDS / 10)
 
     async def follow_changes(self) -> None:
         while True:
@@ -122,21 +126,18 @@ class Views:
     async def _refresh(self, views: list[View], of_round: int) -> None:
         patience = YIELD_SECONDS * len(views) / of_round
         await self._hub.urgent.wait_until_idle(min(patience, 0.02))
-        changed, to_load = [], []
+        to_load = []
         for view in views:
-            if not view.subscriptions:
-                continue
-            if view.counting and not self._stale.needs_load(view):
-                self._stale.behind.discard(view.key)
-                data = frames.encode(view.counting.at(self._hub.ordinals))
-                if data != view.data:
-                    view.data = data
-                    changed.append(view)
-            else:
+            self._stale.unsent.discard(view.key)
+            if view.subscriptions and self._stale.needs_load(view):
                 to_load.append(view)
+            elif view.subscriptions:
+                self._stale.behind.discard(view.key)
+                if view.counting:
+                    view.data = frames.encode(view.counting.at(self._hub.ordinals))
         if to_load:
-            changed += await self._load(to_load)
-        await self._deliver(_subscriptions(changed), patience)
+            await self._load(to_load)
+        await self._deliver([each for view in views for each in view.subscriptions], patience)
 
     async def _load(self, views: list[View]) -> list[View]:
         """Gives those that changed. After a failure it pauses, and they stay dirty."""
@@ -186,12 +187,8 @@ class Views:
                 spent = 0
                 await trio.lowlevel.checkpoint()
                 await self._hub.urgent.wait_until_idle(deadline - trio.current_time())
-            spent += WAKE_COST if subscription.hand() else 1
+            spent += subscription.hand()
 
     def _failed(self, error: Exception) -> None:
         self.failures += 1
         self._fault.failed_unless_outage(error)
-
-
-def _subscriptions(views: list[View]) -> list[Subscription]:
-    return [subscription for view in views for subscription in view.subscriptions]
