@@ -3,7 +3,7 @@
 import pytest
 import trio
 
-from livechat.hub.sweep import SLICE
+from livechat.hub.sweep import PAUSE_SECONDS, SLICE
 
 
 @pytest.fixture
@@ -36,3 +36,10 @@ async def test_those_who_were_removed_get_nothing_newer(autojump_clock, rig, cro
     rig.post("secret")
     await trio.sleep(1)
     assert not any("secret" in wire.texts for wire in crowd)
+
+
+async def test_a_post_that_hangs_only_delays_the_sweep_a_little(autojump_clock, rig, crowd):
+    with rig.hub.sweep.posts:
+        rig.post()
+        await trio.sleep(1)
+    assert {wire.times("messages")[1] for wire in crowd} == {1, 1 + PAUSE_SECONDS}

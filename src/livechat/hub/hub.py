@@ -56,7 +56,7 @@ class Hub:
         self.lag = Lag()
         self._log = log
         self._next_round = _Round()
-        self._sweep = Sweep(self.urgent)
+        self.sweep = Sweep(self.urgent)
         self._linger = Delay(LINGER_SECONDS)
         self._fault = Fault("reading the log")
 
@@ -114,7 +114,7 @@ class Hub:
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._sweep.run)
+            nursery.start_soon(self.sweep.run)
             nursery.start_soon(self._linger.run)
             for views in self.views.values():
                 nursery.start_soon(views.serve_newcomers)
@@ -139,7 +139,7 @@ class Hub:
             return False
         finally:
             this_round.applied.set()
-        self._sweep.add(changed, partial(self.lag.delivered, self.feeds.absorbed))
+        self.sweep.add(changed, partial(self.lag.delivered, self.feeds.absorbed))
         return True
 
     async def _apply_news(self, newcomers: list[Viewer]) -> list[Feed]:

@@ -5,6 +5,7 @@ message that arrives in mid-sweep waits for one pass and not for two, and shares
 before it. Feeds take turns, so that a crowd holds up no small channel.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import Protocol
@@ -15,6 +16,7 @@ from livechat.hub.feed import Feed
 from livechat.wakeup import Busy, Wakeup
 
 SLICE = 32  # Sockets written between two turns for everything else, such as the next post.
+PAUSE_SECONDS = 0.003  # About what a post takes.
 
 
 class _Queued(Protocol):
@@ -38,6 +40,7 @@ class _Last:
 
 class Sweep:
     def __init__(self, urgent: Busy) -> None:
+        self.posts = Busy()  # Those that are being written.
         self._urgent = urgent
         self._queues: dict[Feed, deque[_Queued]] = {}
         self._turns: deque[Feed] = deque()
@@ -61,9 +64,21 @@ class Sweep:
         while True:
             await self._wakeup.wait()
             with self._urgent:
+                no_pause_until = -math.inf
                 while self._turns:
                     self._slice()
                     await trio.lowlevel.checkpoint()
+                    if self.posts.count and trio.current_time() >= no_pause_until:
+                        no_pause_until = await self._let_posts_join()
+
+    async def _let_posts_join(self) -> float:
+        """On a core that it shares with us, PostgreSQL would wait for the whole sweep.
+
+        Gives the time until which the sweep then runs, so that it keeps two thirds of the time.
+        """
+        started = trio.current_time()
+        await self.posts.wait_until_idle(PAUSE_SECONDS)
+        return trio.current_time() + 2 * (trio.current_time() - started)
 
     def _slice(self) -> None:
         spent = 0

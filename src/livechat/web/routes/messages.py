@@ -30,7 +30,7 @@ class HistoryQuery(msgspec.Struct):
 async def post_message(call: Call, body: NewMessage) -> Message:
     """Post a message. A `client_id` that was used before gives 200 and that message."""
     hub = call.services.hub
-    with hub.urgent:
+    with hub.urgent, hub.sweep.posts:
         message, is_new = await call.services.poster.post(
             call.caller.id, call.caller.secret_hash, body
         )
