@@ -46,6 +46,7 @@ collector = Collector(
     key=by_channel,
     load=load,
     concerns=concerns,
+    keys_per_query=10,
     interval_per_reader=0.01,
     longest_interval=30,
 )

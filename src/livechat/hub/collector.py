@@ -60,6 +60,8 @@ class Collector(Generic[Key]):
     # The keys whose state it can only take from, so that an empty one needs no load.
     lessens: Concerns[Key] | None = None
 
+    # A refresh is split into queries of this many, between which messages go first.
+    keys_per_query: int = 200
     # The minimum interval grows with the audience, from the shortest to the longest.
     shortest_interval: float = 0.1
     interval_per_reader: float = 0.001

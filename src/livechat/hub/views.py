@@ -17,7 +17,7 @@ from livechat.wakeup import Wakeup
 if TYPE_CHECKING:
     from livechat.hub.hub import Hub
 
-KEYS_PER_QUERY = 200
+NEWCOMERS_AT_ONCE = 200
 RETRY_SECONDS = 0.5
 SLICE = 10  # Frames written at a time, between which a message can go first.
 YIELD_SECONDS = 0.5  # How long one round may wait, in all, for messages to go first.
@@ -82,7 +82,7 @@ class Views:
         """A first state waits for no interval."""
         while True:
             await self._newcomers.wait()
-            while batch := list(islice(self._awaited, KEYS_PER_QUERY)):
+            while batch := list(islice(self._awaited, NEWCOMERS_AT_ONCE)):
                 needed = {each.view for each in batch if each.view.loaded <= each.stale_through}
                 changed = await self._load(list(needed)) if needed else []
                 served = [each for each in batch if each.view.loaded > each.stale_through]
@@ -99,8 +99,9 @@ class Views:
             due = await self._stale.next_due()
             started = trio.current_time()
             readers = sum(len(view.subscriptions) for view in due)
-            for start in range(0, len(due), KEYS_PER_QUERY):
-                await self._refresh(due[start : start + KEYS_PER_QUERY], len(due))
+            most = self.collector.keys_per_query
+            for start in range(0, len(due), most):
+                await self._refresh(due[start : start + most], len(due))
             interval = self.collector.interval(readers)
             if self.collector.in_channel:  # A crowded channel slows down only itself.
                 interval = min(interval, 1)
