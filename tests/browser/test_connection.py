@@ -1,6 +1,7 @@
 """Networks fail and servers restart."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -155,6 +156,20 @@ def test_an_idle_tab_makes_no_request(visit, start_server):
     tab.until(lambda: tab.page.clock.run_for(2000) or idle.count())
     tab.page.mouse.move(300, 300)
     expect(tab.sidebar.get_by_role("img", name="active")).to_be_visible()
+
+
+def test_a_tab_left_open_overnight_stops_saying_today(visit, start_server):
+    alice = start_server(keepalive=600).user("alice")
+    alice.post_message("general", "good night")
+    tab = visit(alice, "/login")
+    tab.page.clock.install()
+    tab.goto("/c/general").live()
+    divider = tab.log.locator(".divider.day")
+    expect(divider).to_contain_text("Today")
+
+    tab.page.clock.set_system_time(datetime.now(UTC) + timedelta(days=1))
+    tab.page.clock.run_for(61_000)
+    expect(divider).not_to_contain_text("Today")
 
 
 def test_a_connection_that_falls_silent_is_replaced(visit, alice, bob, room):

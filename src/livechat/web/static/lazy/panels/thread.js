@@ -8,7 +8,7 @@ import { acceptDrops } from "../../ui/composer/attachments.js";
 import { Composer } from "../../ui/composer/composer.js";
 import { paced } from "../../ui/dom.js";
 import { button, emptyState } from "../../ui/layout.js";
-import { MessageList } from "../../ui/message/list.js";
+import { MessageList, today } from "../../ui/message/list.js";
 
 const PAGE = 100;
 
@@ -74,7 +74,7 @@ function show(panel, room, thread, root, life) {
       );
     });
   }, life);
-  watch([thread.messages, outbox, list.editing, peopleVersion, room.channel], render, life);
+  watch([thread.messages, outbox, list.editing, peopleVersion, room.channel, today], render, life);
 
   panel.append(scroller.element, composer.element);
   acceptDrops(panel, composer.draft);

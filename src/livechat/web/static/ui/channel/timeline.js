@@ -9,6 +9,7 @@ import { me } from "../../state/session.js";
 import { watch } from "../../state/signal.js";
 import { h, paced, reconcile } from "../dom.js";
 import { icon } from "../icons.js";
+import { today } from "../message/list.js";
 import { toast } from "../toast.js";
 import { beginningOf } from "./beginning.js";
 import { Scroller } from "./scroller.js";
@@ -66,7 +67,7 @@ export class TimelineView {
     const { timeline, copies, readMark } = room;
     const own = [timeline.messages, copies.changed, readMark.line, room.channel, room.status];
     watch(
-      [...own, list.editing, route, outbox, receipts, peopleVersion, connection],
+      [...own, list.editing, route, outbox, receipts, peopleVersion, connection, today],
       this.redraw,
       life,
     );

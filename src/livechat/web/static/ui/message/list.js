@@ -10,6 +10,11 @@ import { toolbar } from "./toolbar.js";
 
 const RUN_MS = 5 * 60_000;
 
+/** Changes after midnight, when a divider must stop saying "Today". */
+export const today = new Signal(dayOf(Date.now()));
+// One timer set for midnight would be late by as long as the computer had slept.
+setInterval(() => (today.value = dayOf(Date.now())), 60_000);
+
 /**
  * @typedef {import("../dom.js").Part} Part
  * @typedef {import("../../state/outbox.js").Pending} Pending
