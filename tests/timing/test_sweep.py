@@ -43,3 +43,15 @@ async def test_a_post_that_hangs_only_delays_the_sweep_a_little(autojump_clock, 
         rig.post()
         await trio.sleep(1)
     assert {wire.times("messages")[1] for wire in crowd} == {1, 1 + PAUSE_SECONDS}
+
+
+async def test_a_burst_does_not_send_the_crowd_to_the_database(autojump_clock, rig, crowd):
+    await post_and_stop_in_mid_sweep(rig, crowd)
+    pages = []
+    rig.log.before_page = lambda: pages.append("read")
+    burst = [str(number) for number in range(400)]
+    for text in burst:
+        rig.post(text)
+    await trio.sleep(1)
+    assert all(wire.texts == ["first", *burst] for wire in crowd)
+    assert pages == []

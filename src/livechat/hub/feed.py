@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from livechat.chat.log import Log, StoredPage
+from livechat.chat.log import PAGE_MESSAGES, Log, StoredPage
 from livechat.chat.messages import Message
 from livechat.db.batch import Batcher
 from livechat.hub.pages import PAGE_CHARACTERS, Page, page_after, page_of, weight
@@ -41,7 +41,9 @@ class Feed:
                 self._characters -= weight(earlier)
             self._latest[message.id] = message
             self._characters += weight(message)
-        while len(self._latest) > _KEPT_MESSAGES or self._characters > PAGE_CHARACTERS:
+        # A crowd's sweep is long, and a crowd that falls back on the database only gets slower.
+        kept = min(_KEPT_MESSAGES + self.readers, PAGE_MESSAGES)
+        while len(self._latest) > kept or self._characters > PAGE_CHARACTERS:
             oldest = self._latest.pop(next(iter(self._latest)))
             self._characters -= weight(oldest)
             self._horizon = oldest.cursor
