@@ -5,17 +5,16 @@
 Times are the page's own, and end after the frame that shows the result has been drawn.
 """
 
-import asyncio
-import shutil
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import click
 import httpx
-from playwright.sync_api import Browser, BrowserContext, Page, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Page
 
 from bench import BenchError
+from bench.chromium import open_chromium
 from bench.report import machine
 from bench.throwaway import Livechat, throwaway_livechat
 
@@ -134,15 +133,12 @@ def spread(milliseconds: list[float]) -> str:
 @click.option("--seconds", default=60, help="How long the flood lasts.")
 @click.option("--repeats", default=15, help="How often each load and switch is timed.")
 def main(seconds: int, repeats: int) -> None:
-    # Importing livechat brings in trio-asyncio, whose loops Playwright cannot drive.
-    asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
     with (
         throwaway_livechat(settings={"LIVECHAT_POSTS_PER_MINUTE": "0"}) as chat,
         chat.client(chat.add_users(["writer"], admin=True)["writer"]) as writer,
-        sync_playwright() as playwright,
+        open_chromium() as browser,
     ):
         cookies, channels = prepare(chat, writer)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         cold = []
         for _ in range(repeats):
             with new_profile(browser, chat.url, cookies) as profile:

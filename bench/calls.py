@@ -4,13 +4,12 @@ python -m bench.calls [--repeats N] [--workers N]
 """
 
 import argparse
-import asyncio
-import shutil
 import statistics
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 
-from bench import BenchError, fake_media
+from bench import fake_media
+from bench.chromium import open_chromium
 from bench.report import machine
 from bench.throwaway import Livechat, throwaway_livechat
 from livechat.web.call import SESSION_COOKIE
@@ -66,13 +65,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
-    chromium = shutil.which("chromium")
-    if not chromium:
-        raise BenchError("this benchmark needs chromium on the PATH")
-    # Importing livechat brings in trio-asyncio, whose loops Playwright cannot drive.
-    asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
-    with throwaway_livechat(workers=options.workers) as chat, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=fake_media.FLAGS)
+    with (
+        throwaway_livechat(workers=options.workers) as chat,
+        open_chromium(fake_media.FLAGS) as browser,
+    ):
         tokens = chat.add_users(["alice", "bob"])
         caller, callee = (open_tab(browser, chat, token) for token in tokens.values())
         calls = [time_one_call(caller, callee) for _ in range(options.repeats)]

@@ -1,16 +1,15 @@
 """What people do in Chromium: from a key or a click until the result is painted."""
 
-import asyncio
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from bench import BenchError
 from bench.browser import new_profile, settle
+from bench.chromium import open_chromium
 from bench.wide import baselines
 from bench.wide.baselines import together
 from bench.wide.site import PASSWORD, PLANTED, Baseline, Case, Site
@@ -34,13 +33,8 @@ _PAINTED = """async (selector) => {
 
 
 def browsing(site: Site) -> Iterator[Case]:
-    # Importing livechat brings in trio-asyncio, whose loops Playwright cannot drive.
-    asyncio.set_event_loop_policy(asyncio.DefaultEventLoopPolicy())
     size = site.size
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as chromium,
-    ):
+    with open_chromium() as chromium:
         tab = _Tab(site, new_profile(chromium, site.chat.url, {}).new_page())
         frame = Baseline("a key painted", tab.press_idly)
         for feature, run, raw in (
