@@ -95,7 +95,7 @@ def test_a_long_absence_is_caught_up_in_pages(server):
     for stream in live, alice.stream(room, last_event_id=start):
         stream.until("messages", lambda page: page["messages"] and not page["more"])
         assert [int(each["text"].lstrip("x")) for each in stream.messages] == [*range(1, 2201)]
-        assert max(len(frame.raw) for frame in stream.of("messages")) < 700_000
+        assert max(len(frame.raw) for frame in stream.of("messages")) < 600_000
 
 
 def test_the_npm_eventsource_client_follows_across_recycles(start_server, request):
