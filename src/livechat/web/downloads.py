@@ -23,8 +23,10 @@ _SAVED_POLICY = "default-src 'none'; sandbox"
 
 
 async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool) -> Body:
+    has_copy = parse_etags(call.headers.get("if-none-match")).contains_weak(path.name)
+    sends_body = not has_copy and call.scope["method"] != "HEAD"
     try:
-        size, whole = await trio.to_thread.run_sync(_size_and_small_content, path)
+        size, whole = await trio.to_thread.run_sync(_size_and_small_content, path, sends_body)
     except FileNotFoundError:
         raise NotFound("the file's content is missing from this server's files folder") from None
     etag = f'"{path.name}"'
@@ -35,7 +37,7 @@ async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool)
         "accept-ranges": "bytes",
         "cross-origin-resource-policy": "same-origin",
     }
-    if parse_etags(call.headers.get("if-none-match")).contains_weak(path.name):
+    if has_copy:
         call.status = 304
         call.reply_headers |= headers
         return b""
@@ -46,15 +48,15 @@ async def send_file(call: Call, path: Path, name: str, kind: str, *, save: bool)
     wanted = wanted or range(size)
     call.reply_headers |= headers | _presentation(name, kind, save=save)
     call.reply_headers["content-length"] = str(len(wanted))
-    if call.scope["method"] == "HEAD":
+    if not sends_body:
         return b""
     return _read(path, wanted) if whole is None else whole[wanted.start : wanted.stop]
 
 
-def _size_and_small_content(path: Path) -> tuple[int, bytes | None]:
+def _size_and_small_content(path: Path, is_wanted: bool) -> tuple[int, bytes | None]:
     """In one trip to a thread, which costs more than reading a thumbnail does."""
     size = path.stat().st_size
-    return size, path.read_bytes() if size <= SMALL_BYTES else None
+    return size, path.read_bytes() if is_wanted and size <= SMALL_BYTES else None
 
 
 def _wanted_range(call: Call, size: int) -> range | None:
