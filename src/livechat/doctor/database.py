@@ -16,7 +16,7 @@ from livechat.settings import Settings
 if TYPE_CHECKING:
     from psycopg import Connection
 
-WORKER_CONNECTIONS = POOL_SIZE + 4  # Two express ones, the listener and the indexer.
+WORKER_CONNECTIONS = POOL_SIZE + 4  # For posts, the log, the listener and the indexer.
 
 _WHEN_OFF = {
     "fsync": "a power cut can destroy the database",

@@ -81,7 +81,7 @@ class Audience:
         channels = set()
         for change in changes:
             if change.kind in ("join", "leave", "preference", "account", "credential"):
-                doubted.update(self._viewers.get(change.account_id or 0, ()))
+                doubted.update(self.viewers_of(change.account_id))
             elif change.kind == "channel":
                 channels.add(change.channel_id)
         if channels:
@@ -94,7 +94,7 @@ class Audience:
         return doubted
 
     def update(self, viewer: Viewer, standing: Standing | None) -> None:
-        if viewer not in self._viewers.get(viewer.caller.id, ()):
+        if viewer not in self.viewers_of(viewer.caller.id):
             return
         if standing is None and viewer.lingers:
             self.remove(viewer)  # It can no longer keep its account's memberships current.

@@ -29,9 +29,10 @@ class App:
     def __init__(self, settings: Settings, on_start: Callable[[str], None]) -> None:
         self._settings = settings
         self._on_start = on_start
-        self._direct = {(each.method, each.path): each for each in all_routes() if each.direct}
-        [self._static] = (each for each in all_routes() if each.path.startswith(_STATIC))
-        self._quart: Any = _quart_app(all_routes())
+        routes = all_routes()
+        self._direct = {(each.method, each.path): each for each in routes if each.direct}
+        [self._static] = (each for each in routes if each.path.startswith(_STATIC))
+        self._quart: Any = _quart_app(routes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -65,7 +65,7 @@ class Call:
     def base_url(self) -> str:
         """Where users reach this server, for links."""
         if public := self.services.settings.public_url:
-            return public.rstrip("/")
+            return public
         return f"{self._forwarded('proto') or self.scope['scheme']}://{self._host}"
 
     async def authenticate(self, *, may_be_stale: bool) -> None:
